@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 
 from isagen.errors import IsagenError
 from isagen.support.lazy import np
@@ -14,6 +15,8 @@ from isagen.vendor.counters import Column
 
 _STRIDE = 256  # records between two keys that are kept in memory
 _WINDOW_RECORDS, _WINDOW_CELLS = 100_000, 3_000_000
+
+Span = tuple[int, int, int]  # a run, and a start and a stop within it
 
 
 @contextmanager
@@ -28,30 +31,50 @@ def _with_advice() -> Iterator[None]:
 
 
 class Shelf:
-    """Runs of records in a file without a name, which vanishes even if the process is killed."""
+    """Runs of records, by column, in a file without a name, which vanishes even if the process is killed."""
 
     def __init__(self) -> None:
         with _with_advice():
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._runs: list[tuple[int, np.dtype[np.void]]] = []
-        self.lengths: list[int] = []
+        self._runs: list[dict[str, tuple[int, np.dtype[np.generic]]]] = []
+        self.names: dict[str, None] = {}
+        self.starts = [0]  # of each run, and of the next
 
     def add(self, columns: Mapping[str, Column]) -> None:
-        dtype = np.dtype([(name, column.dtype) for name, column in columns.items()])
-        records = np.rec.fromarrays(list(columns.values()), dtype)
+        self._runs.append({})
         with _with_advice():
-            self._runs.append((self._file.tell(), records.dtype))
-            rest = records.view(np.uint8).data
-            while rest:
-                rest = rest[self._file.write(rest) :]
-        self.lengths.append(len(records))
+            for name, column in columns.items():
+                self._runs[-1][name] = self._file.tell(), column.dtype
+                rest = np.ascontiguousarray(column).view(np.uint8).data
+                while rest:
+                    rest = rest[self._file.write(rest) :]
+        self.names |= dict.fromkeys(columns)
+        self.starts.append(self.starts[-1] + len(column))
 
-    def read(self, run: int, start: int, stop: int) -> Column:
-        (offset, dtype), count = self._runs[run], min(stop, self.lengths[run]) - start
+    def read(self, spans: Collection[Span]) -> dict[str, Column]:
+        return {name: np.concatenate([self.column(name, *span) for span in spans]) for name in self.names}
+
+    def column(self, name: str, run: int, start: int, stop: int) -> Column:
+        """NaN if the run lacks it."""
+        count = min(stop, self.starts[run + 1] - self.starts[run]) - start
+        if name not in self._runs[run]:
+            return np.full(count, np.nan)
+        offset, dtype = self._runs[run][name]
         with _with_advice():
             data = os.pread(self._file.fileno(), count * dtype.itemsize, offset + start * dtype.itemsize)
         return np.frombuffer(data, dtype)
+
+    def records(self, start: int, stop: int) -> dict[str, Column]:
+        """By their place among those of all runs."""
+        runs = enumerate(pairwise(self.starts))
+        return self.read(
+            [
+                (run, max(0, start - low), stop - low)
+                for run, (low, high) in runs
+                if low < stop and start < high
+            ]
+        )
 
 
 class Sorter:
@@ -60,7 +83,6 @@ class Sorter:
     def __init__(self, key: str) -> None:
         self._key, self._shelf = key, Shelf()
         self._samples: list[Column] = []  # every so many keys of each run, and its last
-        self._types: dict[str, np.dtype[np.generic]] = {}
 
     def add(self, columns: Mapping[str, Column]) -> None:
         if (np.diff(keys := columns[self._key]) < 0).any():
@@ -69,30 +91,22 @@ class Sorter:
         if len(keys):
             self._shelf.add(columns)
             self._samples.append(np.r_[keys[::_STRIDE], keys[-1]])
-            self._types |= {name: column.dtype for name, column in columns.items()}
 
     def windows(self) -> Iterator[dict[str, Column]]:
         """In the order of the keys. Equal keys stay in their order. A column that a run lacks is NaN."""
         if not self._samples:
             return
-        step = max(1, min(_WINDOW_RECORDS, _WINDOW_CELLS // len(self._types)) // _STRIDE)
+        step = max(1, min(_WINDOW_RECORDS, _WINDOW_CELLS // len(self._shelf.names)) // _STRIDE)
         bounds = np.unique(np.sort(np.concatenate(self._samples))[::step]).tolist()
         for low, high in zip(bounds, [*bounds[1:], np.iinfo(np.int64).max], strict=True):
             yield self._window(low, high)
 
     def _window(self, low: int, high: int) -> dict[str, Column]:
-        parts = []
+        spans = []
         for run, samples in enumerate(self._samples):
             if samples[0] < high and samples[-1] >= low:
                 first, last = np.searchsorted(samples, (low, high)).tolist()
-                records = self._shelf.read(run, max(0, first - 1) * _STRIDE, last * _STRIDE)
-                parts.append(records[slice(*np.searchsorted(records[self._key], (low, high)))])
-        return {
-            name: np.concatenate(
-                [
-                    part[name] if name in (part.dtype.names or ()) else np.full(len(part), np.nan)
-                    for part in parts
-                ]
-            )
-            for name in self._types
-        }
+                keys = self._shelf.column(self._key, run, near := max(0, first - 1) * _STRIDE, last * _STRIDE)
+                start, stop = np.searchsorted(keys, (low, high)).tolist()
+                spans.append((run, near + start, near + stop))
+        return self._shelf.read(spans)

@@ -2,31 +2,35 @@
 
 import csv
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
+from isagen.results.bulk import Piece, examples_of, lines_of
 from isagen.results.json import encode
 from isagen.results.run import CORE_FIELDS, Run
 from isagen.support.text import printable
 
+_WRITER = csv.writer(SimpleNamespace(write=str), lineterminator="\n")  # `writerow` returns what `write` does
 
-def pieces_of(run: Run) -> Iterator[str]:
-    fields = dict.fromkeys(chain(CORE_FIELDS, (name for row in run for name in row.details)))
-    return _lines(fields, (row.record() for row in run))
+
+def pieces_of(run: Run) -> Iterator[Piece]:
+    fields = dict.fromkeys(
+        chain(CORE_FIELDS, (name for row in examples_of(run.results) for name in row.details))
+    )
+    yield _line(fields)
+    yield from lines_of(run.results, lambda row: _line(map(row.record().get, fields)))
 
 
 def format_records(first_fields: Iterable[str], records: Sequence[Mapping[str, Any]]) -> str:
-    return "".join(_lines(dict.fromkeys(chain(first_fields, *records)), records))
+    fields = dict.fromkeys(chain(first_fields, *records))
+    return _line(fields) + "".join(_line(map(record.get, fields)) for record in records)
 
 
-def _lines(fields: Collection[str], records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    writer = csv.writer(
-        SimpleNamespace(write=str), lineterminator="\n"
-    )  # `writerow` returns what `write` does
-    yield writer.writerow(map(_cell, fields))
-    yield from (writer.writerow([_cell(record.get(name)) for name in fields]) for record in records)
+def _line(values: Iterable[Any]) -> str:
+    line: str = _WRITER.writerow([*map(_cell, values)])
+    return line
 
 
 def _cell(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Aligned text. It is quick for thousands of rows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Sequence
+from itertools import chain, islice, zip_longest
 
 from rich.cells import cell_len
 
@@ -16,7 +16,8 @@ Paint = Callable[[str, str], str]
 
 
 def format_sections(tables: Sequence[Section], paint: Paint | None = None) -> str:
-    return "\n".join(_format_section(section, paint) for section in tables)
+    parts = (parts_of(section, paint) for section in tables)
+    return "\n".join("".join([above, *rows, below]) for above, rows, below in parts)
 
 
 def text_width(text: str) -> int:
@@ -34,27 +35,31 @@ def _padded(column: Column, texts: Sequence[str], paint: Paint | None) -> list[s
     ]
 
 
-def _screen_lines(rows: Sequence[Sequence[str]]) -> Iterator[Sequence[str]]:
+def _screen_lines(row: Sequence[str]) -> list[Sequence[str]]:
     """A cell that was fitted to the window can have several lines."""
-    for row in rows:
-        yield from zip_longest(*(text.split("\n") for text in row), fillvalue="")
+    return list(zip_longest(*(text.split("\n") for text in row), fillvalue=""))
 
 
 def _grid(columns: Sequence[Column], paint: Paint | None) -> list[str]:
+    """The headings with their rule, and each row."""
     height = 1 + max(column.heading.count("\n") for column in columns)
     texts: Sequence[Sequence[str]] = [
         ["\n" * (height - 1 - column.heading.count("\n")) + column.heading, *column.cells]
         for column in columns
     ]
+    heights = [1] * len(texts[0])
     if any(column.width for column in columns):
-        texts = list(zip(*_screen_lines(list(zip(*texts, strict=True))), strict=True))
+        rows = list(map(_screen_lines, zip(*texts, strict=True)))
+        texts, heights = list(zip(*chain(*rows), strict=True)), list(map(len, rows))
     padded = (_padded(column, own, paint) for column, own in zip(columns, texts, strict=True))
-    *lines, rule = (GAP.join(cells).rstrip() for cells in zip(*padded, strict=True))
-    return [*lines[:height], rule, *lines[height:]]
+    lines = (GAP.join(cells).rstrip() + "\n" for cells in zip(*padded, strict=True))
+    headings, *others = ["".join(islice(lines, own)) for own in heights]
+    return [headings + next(lines), *others]
 
 
-def _format_section(section: Section, paint: Paint | None) -> str:
-    lines = [paint("title", section.title) if paint else section.title] if section.title else []
-    lines += _grid(section.columns, paint) if section.columns else []
-    lines += [paint("footnote", note) for note in section.footnotes] if paint else section.footnotes
-    return "\n".join([*lines, ""])
+def parts_of(section: Section, paint: Paint | None) -> tuple[str, list[str], str]:
+    """What stands above the rows, each row, and what stands below them."""
+    title = f"{paint('title', section.title) if paint else section.title}\n" if section.title else ""
+    headings, *rows = _grid(section.columns, paint) if section.columns else [""]
+    notes = [paint("footnote", note) for note in section.footnotes] if paint else section.footnotes
+    return title + headings, rows, "".join(f"{note}\n" for note in notes)

@@ -26,10 +26,17 @@ def window_width() -> int:
 
 
 def format_sections(sections: Sequence[Section], width: int | None) -> str:
+    return table.format_sections(bands(sections, width), paint())
+
+
+def bands(sections: Sequence[Section], width: int | None) -> Sequence[Section]:
     """With no `width`, every column is shown in full, one line a row."""
-    bands = [band for section in sections for band in fitted(section, width)] if width else sections
+    return [band for section in sections for band in fitted(section, width)] if width else sections
+
+
+def paint() -> table.Paint | None:
     plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return table.format_sections(bands, None if plain else _paint)
+    return None if plain else _paint
 
 
 def _paint(field: str, text: str) -> str:

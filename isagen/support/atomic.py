@@ -22,7 +22,9 @@ def refuse_to_overwrite(output: str | Path | None, inputs: Iterable[str | os.Pat
                 raise UsageError(f"the output {output} is {what} {source}; choose another name for it")
 
 
-def write_atomically(path: Path, content: str | bytes | Iterable[str], *, durable: bool = True) -> None:
+def write_atomically(
+    path: Path, content: str | bytes | Iterable[str | memoryview], *, durable: bool = True
+) -> None:
     """A kill or a full disk leaves the old file as it was. `durable` also covers a power cut."""
     pieces = [content] if isinstance(content, str | bytes) else content
     data = (piece.encode() if isinstance(piece, str) else piece for piece in pieces)

@@ -1,0 +1,124 @@
+"""Writes millions of rows: the ordinary writer lays out one of each shape, and Arrow fills in the numbers."""
+
+from __future__ import annotations
+
+import re
+import secrets
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from math import isfinite
+from typing import Any
+
+from isagen.results.run import Result
+from isagen.support.lazy import np, pa, pc
+
+BATCH_ROWS = 100_000
+_PIECE_BYTES = 500_000  # it is still in the processor's cache when it is written
+_PIECE_LINES = 1000
+
+Piece = str | memoryview  # text, or its UTF-8
+Template = Sequence[str]  # a text, the name of a column, a text, and so on
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows, by column."""
+
+    shapes: Any
+    endings: Any  # Arrow's texts: the digits and points that end each row's name
+    numbers: Mapping[str, Any]  # by field; not finite where the row is like its example
+
+
+class ShapedRows(Sequence[Result]):
+    """Rows of one kind. Those of one shape differ only in their finite numbers and their name's ending."""
+
+    @abstractmethod
+    def shapes(self) -> range:
+        """In the order of their first rows."""
+
+    @abstractmethod
+    def example(self, shape: int) -> Result:
+        """A row of this shape, without its name's ending."""
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]:
+        """Of BATCH_ROWS each."""
+
+
+def examples_of(rows: Sequence[Result]) -> Iterable[Result]:
+    """Rows that have every field between them, first seen in the same order."""
+    return map(rows.example, rows.shapes()) if isinstance(rows, ShapedRows) else rows
+
+
+def joined(pieces: Iterable[Piece]) -> str:
+    return "".join(piece if isinstance(piece, str) else str(piece, "utf-8") for piece in pieces)
+
+
+def in_pieces(lines: Iterator[str]) -> Iterator[str]:
+    return iter(lambda: "".join(islice(lines, _PIECE_LINES)), "")
+
+
+def lines_of(rows: Sequence[Result], line: Callable[[Result], str]) -> Iterator[Piece]:
+    """The `line` of each row, which must spell numbers as JSON does."""
+    if not isinstance(rows, ShapedRows):
+        yield from in_pieces(map(line, rows))
+        return
+    # A number passes through any quoting unchanged, and this one is in nobody's text.
+    mark = f"1{secrets.randbits(128)}"
+
+    @lru_cache(maxsize=20_000)
+    def template(shape: int, fields: tuple[str, ...]) -> Template:
+        record = rows.example(shape).record()
+        record["name"] += f"{mark}00"
+        for place, name in enumerate(fields[1:], 1):
+            if record.get(name) is not None and isfinite(record[name]):
+                record[name] = int(f"{mark}{place:02}")
+        parts = re.split(rf"{mark}(\d\d)", line(Result.from_record(record)))
+        parts[1::2] = [fields[int(place)] for place in parts[1::2]]
+        return parts
+
+    for batch in rows.batches():
+        columns = {"name": batch.endings, **{name: _spelled(one) for name, one in batch.numbers.items()}}
+        shapes, which = distinct_values(batch.shapes)
+        yield from filled([template(shape, tuple(columns)) for shape in shapes], which, columns)
+
+
+def distinct_values(column: Any) -> tuple[list[Any], Any]:
+    """In the order of their first rows; and each row's place among them."""
+    coded = pc.dictionary_encode(column)
+    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+
+def _spelled(numbers: Any) -> Any:
+    """As `repr` does, which takes ten times as long."""
+    import msgspec  # not at start-up
+
+    if numbers.dtype.kind == "i":
+        return pc.cast(numbers, "string")
+    texts = pc.split_pattern(pa.array([msgspec.json.encode(numbers.tolist())[1:-1]], "string"), ",").values
+    has_exponent = (numbers != 0) & ((abs(numbers) < 1e-4) | (abs(numbers) >= 1e16))  # there the two differ
+    if not has_exponent.any():
+        return texts
+    values, which = distinct_values(numbers[has_exponent])
+    return pc.replace_with_mask(texts, has_exponent, pa.array(map(repr, values)).take(which))
+
+
+def filled(templates: Sequence[Template], which: Any, columns: Mapping[str, Any]) -> Iterator[memoryview]:
+    """For each row, the template that `which` names, with the row's text from each column."""
+    # All texts lie in one array, from which Arrow takes each row's in turn. A short template ends in "".
+    places = {name: place * len(which) for place, name in enumerate(columns)}
+    first, texts = len(columns) * len(which), [""]
+    starts = np.full((len(templates), max(map(len, templates))), first)
+    for own, template in zip(starts, templates, strict=True):
+        own[0 : len(template) : 2] = np.arange(len(template[::2])) + first + len(texts)
+        own[1 : len(template) : 2] = [places[name] for name in template[1::2]]
+        texts += template[::2]
+    pool, is_column = pa.concat_arrays([*columns.values(), pa.array(texts)]), starts < first
+    step = 1 + _PIECE_BYTES // max(sum(map(len, template)) for template in templates)
+    for start in range(0, len(which), step):
+        own = which[start : start + step]
+        indices = starts[own] + is_column[own] * np.arange(start, start + len(own))[:, None]
+        yield memoryview(pool.take(indices.ravel()).buffers()[2]).cast("B")
