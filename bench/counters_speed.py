@@ -1,5 +1,5 @@
 """`isagen counters` on large generated files: at most 3 times the CPU time that pyarrow takes to stream one,
-and under 500 MB, with `--per-dispatch` too.
+and under 500 MB, with `--per-dispatch` too, as JSON, CSV or a table.
 
 The files have few counters for each dispatch, so millions of dispatches. In the long form, the two counters
 of IPC come from the first pass and the last, most of the file apart.
@@ -8,14 +8,17 @@ of IPC come from the first pass and the last, most of the file apart.
 """
 
 import argparse
+import csv
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from isagen.amd.counters.formulas import BUSY_CYCLES, FORMULAS, INSTRUCTIONS
 from isagen.vendor.counters import AMOUNTS
@@ -23,6 +26,11 @@ from isagen.vendor.counters import AMOUNTS
 BAR_MEGABYTES, BAR_RATIO = 500, 3
 COUNTERS = sorted({n for f in FORMULAS if f.metric not in AMOUNTS for n in f.inputs if n.isupper()})
 STREAM = "import sys, pyarrow.csv\nfor batch in pyarrow.csv.open_csv(sys.argv[1]): pass"
+FLAGS = {
+    "by kernel": "--format json",
+    **{f"--per-dispatch, {name}": f"--per-dispatch --format {name}" for name in ("json", "csv", "table")},
+}
+TABLE_ROW = re.compile(r"(?P<name>k\d\d\(.*?)  +(?P<dispatches>\d+)  +(?P<ipc>[\d.]+) ")
 KERNELS = 100
 AMD_HEADER = "GPU_ID,Dispatch_ID,Grid_Size,Workgroup_Size,Kernel_Name,Start_Timestamp,End_Timestamp"
 
@@ -79,12 +87,32 @@ def ncu_lines(dispatches: int) -> Iterator[str]:
 LAYOUTS = {"long": long_lines, "wide": wide_lines, "ncu": ncu_lines}
 
 
-def cost(arguments: list[str], check: Callable[[Iterable[bytes]], bool]) -> tuple[float, float, bool]:
-    """Seconds of CPU, peak megabytes, and whether the output's lines are right."""
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
-        right = check(process.stdout)
+def cost(command: list[str]) -> tuple[float, float]:
+    """Seconds of CPU and peak megabytes. The output is only drained: a slow reader costs the writer time."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        while os.read(process.stdout.fileno(), 1 << 20):
+            pass
         _, status, usage = os.wait4(process.pid, 0)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, right and not status
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def rows_in(lines: Iterable[str], output_format: str) -> Iterable[Any]:
+    if output_format == "json":
+        return (json.loads(line.rstrip(",\n")) for line in lines if line.startswith('{"name"'))
+    return csv.DictReader(lines) if output_format == "csv" else filter(None, map(TABLE_ROW.match, lines))
+
+
+def right_dispatches(command: list[str]) -> int:
+    """How many are in rows with the right IPC. The command ends in its format."""
+    tolerance = 5e-4 if command[-1] == "table" else 1e-9  # a table has four digits
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        return sum(
+            int(row["dispatches"])
+            for row in rows_in(process.stdout, command[-1])
+            if math.isclose(32 * float(row["ipc"]), 1 + int(row["name"][1:3]), rel_tol=tolerance)
+        )
 
 
 def measure(layout: str, megabytes: int, folder: Path) -> bool:
@@ -94,26 +122,21 @@ def measure(layout: str, megabytes: int, folder: Path) -> bool:
     with path.open("w") as file:
         file.writelines(LAYOUTS[layout](dispatches))
 
-    def is_right(lines: Iterable[bytes]) -> bool:
-        rows = (json.loads(line.rstrip(b",\n")) for line in lines if line.startswith(b'{"name"'))
-        right = (
-            row["dispatches"] for row in rows if math.isclose(32 * row["ipc"], 1 + int(row["name"][1:3]))
-        )
-        return sum(right) == dispatches
-
-    command = ["-m", "isagen", "counters", str(path), "--format", "json"]
-    command += ["--arch", "gfx90a", "--cus", "104"] if layout != "ncu" else []
+    counters = [sys.executable, "-m", "isagen", "counters", str(path)]
+    counters += ["--arch", "gfx90a", "--cus", "104"] if layout != "ncu" else []
+    commands = {label: [*counters, *flags.split()] for label, flags in FLAGS.items()}
+    right = [right_dispatches(command) == dispatches for command in commands.values()]
     # In turns, and the quickest of each, since other work on the machine can only add time.
-    turns = [(cost(["-c", STREAM, str(path)], lambda lines: True), cost(command, is_right)) for _ in range(3)]
-    (arrow, _, passed), by_kernel = map(min, zip(*turns, strict=True))
+    stream = [sys.executable, "-c", STREAM, str(path)]
+    streamed, *costs = zip(*([*map(cost, [stream, *commands.values()])] for _ in range(3)), strict=True)
+    arrow, passed = min(streamed)[0], True
     print(f"{layout}: {path.stat().st_size / 1e6:,.0f} MB, {dispatches:,} dispatches; pyarrow {arrow:.1f} s")
-    costs = {"by kernel": by_kernel, "--per-dispatch": cost([*command, "--per-dispatch"], is_right)}
-    for label, (seconds, peak, right) in costs.items():
-        # A row for each dispatch makes an output larger than the input, so that time is only shown.
-        met = right and peak < BAR_MEGABYTES and (label != "by kernel" or seconds <= BAR_RATIO * arrow)
-        verdict = "" if met else " SHORT" if right else " WRONG"
+    for label, turns, is_right in zip(commands, costs, right, strict=True):
+        seconds, peak = min(turns)[0], max(peak for _, peak in turns)
+        met = is_right and peak < BAR_MEGABYTES and seconds <= BAR_RATIO * arrow
+        verdict = "" if met else " SHORT" if is_right else " WRONG"
         print(
-            f"  {label:15} {seconds:.1f} s, {seconds / arrow:.2f} times that; {peak:.0f} MB{verdict}",
+            f"  {label:21} {seconds:.1f} s, {seconds / arrow:.2f} times that; {peak:.0f} MB{verdict}",
             flush=True,
         )
         passed &= met

@@ -92,12 +92,12 @@ def _plain_lines(table: Table, data: bytes) -> int:
     ends = np.flatnonzero(is_end := codes == _NEWLINE)
     starts = np.r_[0, ends[:-1] + 1]
     first, second = codes[starts], codes.take(starts + 1, mode="clip")
-    opening = np.where(first == _QUOTE, second, first)
+    openings = set(np.where(first == _QUOTE, second, first).tobytes())
     is_plain = (
         data.endswith(b"\n")
-        and not np.isin(opening, [delimiter, *b'=#` \t\n\xef"']).any()
+        and openings.isdisjoint([delimiter, *b'=#` \t\n\xef"'])
         and (ends - starts).max() < MAX_LINE_CHARACTERS - 1
-        and not (np.isin(opening, [*table.header[0].encode()[:1]]).any() and table.header[1].encode() in data)
+        and (openings.isdisjoint(table.header[0].encode()[:1]) or table.header[1].encode() not in data)
         and _quotes_are_plain(codes, is_end, delimiter)
     )
     return len(ends) if is_plain else 0
@@ -133,6 +133,7 @@ def _by_arrow(
     except (pa.ArrowInvalid, csv.Error):
         return None
     lines = np.delete(np.arange(numbers.start, numbers.stop), [line - numbers.start for line, _ in odd_lines])
-    block = Columns(table, lines, {int(name): parsed[name].combine_chunks() for name in names})
+    parsed = parsed.combine_chunks()  # unlike a column's, it copies nothing that is in one piece
+    block = Columns(table, lines, {int(name): parsed[name].chunk(0) for name in names})
     odd_rows: list[Row] = list(table.rows_in(odd_lines, least_cells))
     return block.merged(Columns.of_rows(table, odd_rows, columns)) if odd_rows else block

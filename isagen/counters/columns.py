@@ -58,7 +58,9 @@ class Columns:
         """Each combination of cells, after the first row that has it; and each row's combination."""
         codes = [self[at].dictionary_encode().indices.to_numpy() for at in columns if at in self.arrays]
         firsts, inverse = distinct(*codes or [np.zeros(len(self), int)])
-        cells = (self[at].take(firsts).to_pylist() for at in columns)
+        cells = (
+            self[at].take(firsts).to_pylist() if at in self.arrays else [""] * len(firsts) for at in columns
+        )
         return list(zip(firsts.tolist(), *cells, strict=True)), inverse
 
     def _mended(self, values: Column, odd: Column, column: int, parse: Callable[[int, str], Any]) -> Column:

@@ -110,7 +110,9 @@ class DispatchRows(bulk.ShapedRows):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(rows := range(len(self))[index], range):
-            return tuple(self[row] for row in rows)
+            return tuple(
+                self._rows(rows[0], rows.stop) if rows and rows.step == 1 else map(self.__getitem__, rows)
+            )
         return next(self._rows(rows, rows + 1))
 
     def __eq__(self, other: object) -> bool:

@@ -93,12 +93,13 @@ def distinct_values(column: Any) -> tuple[list[Any], Any]:
 
 
 def _spelled(numbers: Any) -> Any:
-    """As `repr` does, which takes ten times as long."""
-    import msgspec  # not at start-up
+    """As `repr` does, which takes twenty times as long."""
+    import orjson  # not at start-up
 
     if numbers.dtype.kind == "i":
         return pc.cast(numbers, "string")
-    texts = pc.split_pattern(pa.array([msgspec.json.encode(numbers.tolist())[1:-1]], "string"), ",").values
+    listed = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)
+    texts = pc.split_pattern(pa.array([listed[1:-1]], "binary").view("string"), ",").values
     has_exponent = (numbers != 0) & ((abs(numbers) < 1e-4) | (abs(numbers) >= 1e16))  # there the two differ
     if not has_exponent.any():
         return texts
@@ -116,9 +117,10 @@ def filled(templates: Sequence[Template], which: Any, columns: Mapping[str, Any]
         own[0 : len(template) : 2] = np.arange(len(template[::2])) + first + len(texts)
         own[1 : len(template) : 2] = [places[name] for name in template[1::2]]
         texts += template[::2]
-    pool, is_column = pa.concat_arrays([*columns.values(), pa.array(texts)]), starts < first
+    pool, is_column = pa.concat_arrays([*columns.values(), pa.array(texts)]), (starts < first).astype(int)
+    rows = np.arange(len(which))[:, None]
     step = 1 + _PIECE_BYTES // max(sum(map(len, template)) for template in templates)
     for start in range(0, len(which), step):
         own = which[start : start + step]
-        indices = starts[own] + is_column[own] * np.arange(start, start + len(own))[:, None]
+        indices = starts.take(own, 0) + is_column.take(own, 0) * rows[start : start + step]
         yield memoryview(pool.take(indices.ravel()).buffers()[2]).cast("B")
