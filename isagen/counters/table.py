@@ -31,7 +31,7 @@ def plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16384)
 def tidy(text: str) -> str:
     """Without what copying adds to a kernel's name: odd spaces and colour codes."""
     return " ".join(_TERMINAL_CODES.sub("", text).split())

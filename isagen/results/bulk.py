@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import secrets
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import count, cycle, islice
 from math import isfinite
+from operator import getitem
 from typing import Any
 
 from isagen.results.run import Result
@@ -82,8 +84,8 @@ def lines_of(rows: Sequence[Result], line: Callable[[Result], str]) -> Iterator[
 
     for batch in rows.batches():
         columns = {"name": batch.endings, **{name: _spelled(one) for name, one in batch.numbers.items()}}
-        shapes, which = distinct_values(batch.shapes)
-        yield from filled([template(shape, tuple(columns)) for shape in shapes], which, columns)
+        (shapes, which), fields = distinct_values(batch.shapes), tuple(columns)
+        yield from filled([template(shape, fields) for shape in shapes], which, columns)
 
 
 def distinct_values(column: Any) -> tuple[list[Any], Any]:
@@ -100,7 +102,8 @@ def _spelled(numbers: Any) -> Any:
         return pc.cast(numbers, "string")
     listed = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)
     texts = pc.split_pattern(pa.array([listed[1:-1]], "binary").view("string"), ",").values
-    has_exponent = (numbers != 0) & ((abs(numbers) < 1e-4) | (abs(numbers) >= 1e16))  # there the two differ
+    sizes = abs(numbers)
+    has_exponent = (sizes > 0) & ((sizes < 1e-4) | (sizes >= 1e16))  # only there do the two differ
     if not has_exponent.any():
         return texts
     values, which = distinct_values(numbers[has_exponent])
@@ -110,16 +113,15 @@ def _spelled(numbers: Any) -> Any:
 def filled(templates: Sequence[Template], which: Any, columns: Mapping[str, Any]) -> Iterator[memoryview]:
     """For each row, the template that `which` names, with the row's text from each column."""
     # All texts lie in one array, from which Arrow takes each row's in turn. A short template ends in "".
-    places = {name: place * len(which) for place, name in enumerate(columns)}
-    first, texts = len(columns) * len(which), [""]
-    starts = np.full((len(templates), max(map(len, templates))), first)
+    first = len(columns) * len(which)
+    of_column = dict(zip(columns, range(0, first, len(which)), strict=True))
+    of_text = defaultdict[str, int](count(first).__next__)
+    starts = np.full((len(templates), max(map(len, templates))), of_text[""])
     for own, template in zip(starts, templates, strict=True):
-        own[0 : len(template) : 2] = np.arange(len(template[::2])) + first + len(texts)
-        own[1 : len(template) : 2] = [places[name] for name in template[1::2]]
-        texts += template[::2]
-    pool, is_column = pa.concat_arrays([*columns.values(), pa.array(texts)]), (starts < first).astype(int)
-    rows = np.arange(len(which))[:, None]
-    step = 1 + _PIECE_BYTES // max(sum(map(len, template)) for template in templates)
+        own[: len(template)] = [*map(getitem, cycle((of_text, of_column)), template)]
+    pool = pa.concat_arrays([*columns.values(), pa.array([*of_text])])
+    is_column, rows = (starts < first).astype(int), np.arange(len(which))[:, None]
+    step = 1 + _PIECE_BYTES // max(len("".join(template)) for template in templates)
     for start in range(0, len(which), step):
         own = which[start : start + step]
         indices = starts.take(own, 0) + is_column.take(own, 0) * rows[start : start + step]

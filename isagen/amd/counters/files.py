@@ -79,7 +79,7 @@ def read_file(path: Path, top: Path) -> Iterator[Readings]:
     return _read_long(table, device_of, lambda wanted: blocks_of(table, wanted), mark)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16384)
 def _without_suffix(kernel: str) -> str:
     """Each profiler marks the kernel descriptor in its own way."""
     return _DESCRIPTOR_SUFFIX.sub("", kernel)
