@@ -1,25 +1,18 @@
-// What the rate of a global atomic depends on: the probe's loop, from each SM, at many addresses.
-// nvcc -arch=native atomic_places.cu && ./a.out [SMS]; it can run under ncu too.
+// How a global atomic's latency and rate depend on its address, from one SM.
+// nvcc -arch=native atomic_places.cu && ./a.out
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <map>
 #include <vector>
 
 using u64 = unsigned long long;
-constexpr int THREADS = 1024, CHAINS = 8, TRIPS = 16, PLACES = 512;
-constexpr int SHARED_BYTES = 160 << 10;  // so that one workgroup fills an SM
+constexpr int THREADS = 1024, TRIPS = 128, PLACES = 512, FAR_CYCLES = 420;
 constexpr size_t STEP = (1 << 20) + 4608;
 
 enum Kind { ADD_32, ADD_64, CAS_32 };
 
-template <Kind KIND>
-__global__ void __launch_bounds__(THREADS) atomics(char* base, unsigned sm, u64* cycles) {
-    unsigned here;
-    asm volatile("mov.u32 %0, %%smid;" : "=r"(here));
-    if (here != sm) {
-        __nanosleep(20000);  // or the next workgroup would take this SM again
-        return;
-    }
+template <Kind KIND, int CHAINS>
+__global__ void __launch_bounds__(THREADS) atomics(char* base, u64* cycles) {
     for (int place = 0; place < PLACES; ++place) {
         char* word = base + place * STEP + threadIdx.x % 32 * (KIND == ADD_64 ? 8 : 4);
         u64 wide[CHAINS] = {}, start = 0, sum = 0;
@@ -44,37 +37,41 @@ void check(cudaError_t error) {
     if (error) fprintf(stderr, "%s\n", cudaGetErrorString(error)), exit(1);
 }
 
-template <Kind KIND>
-void sweep(const char* name, char* base, u64* out, int sms, int tried) {
-    check(cudaFuncSetAttribute(atomics<KIND>, cudaFuncAttributeMaxDynamicSharedMemorySize, SHARED_BYTES));
-    std::map<int, std::vector<int>> found;  // by tenths of a cycle, rounded to a half
-    for (int sm = 0; sm < tried; ++sm) {
-        u64 cycles[PLACES];
-        check(cudaMemset(out, 0, sizeof cycles));
-        atomics<KIND><<<sms, THREADS, SHARED_BYTES>>>(base, sm, out);
-        check(cudaMemcpy(cycles, out, sizeof cycles, cudaMemcpyDeviceToHost));
+// At each place.
+template <Kind KIND, int CHAINS> std::vector<double> ipc(int threads, char* base, u64* out) {
+    u64 cycles[PLACES];
+    atomics<KIND, CHAINS><<<1, threads>>>(base, out);
+    check(cudaMemcpy(cycles, out, sizeof cycles, cudaMemcpyDeviceToHost));
+    std::vector<double> found;
+    for (u64 total : cycles) found.push_back(threads / 32.0 * CHAINS * TRIPS / total);
+    return found;
+}
+
+template <Kind KIND> void sweep(const char* name, char* base, u64* out) {
+    const auto lone = ipc<KIND, 1>(32, base, out);
+    const auto one = ipc<KIND, 1>(THREADS, base, out), eight = ipc<KIND, 8>(THREADS, base, out);
+    for (bool far : {false, true}) {
+        std::vector<double> figures[3];
         for (int place = 0; place < PLACES; ++place)
-            found[5 * int(2.0 * cycles[place] / (TRIPS * CHAINS * THREADS / 32) + 0.5)].push_back(sm * PLACES + place);
-    }
-    for (auto& [tenths, cases] : found) {
-        printf("%s: %.1f cycles, %zu times; SM/place", name, tenths / 10.0, cases.size());
-        for (size_t i = 0; i < cases.size() && i < 6; ++i) printf(" %d/%d", cases[i] / PLACES, cases[i] % PLACES);
+            if ((1 / lone[place] > FAR_CYCLES) == far)
+                figures[0].push_back(1 / lone[place]), figures[1].push_back(one[place]), figures[2].push_back(eight[place]);
+        printf("%s, %zu %s places", name, figures[0].size(), far ? "far" : "near");
+        const char* titles[] = {"latency", "IPC of 32 warps with one chain", "with eight"};
+        for (int i = 0; i < 3 && !figures[i].empty(); ++i) {
+            std::sort(figures[i].begin(), figures[i].end());
+            printf("; %s %.3g to %.3g", titles[i], figures[i].front(), figures[i].back());
+        }
         printf("\n");
     }
 }
 
-int main(int count, char** arguments) {
-    int sms;
+int main() {
     char* room;
     u64* out;
-    check(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
     check(cudaMalloc(&room, PLACES * STEP));
     check(cudaMemset(room, 0, PLACES * STEP));
     check(cudaMalloc(&out, 8 * (PLACES + THREADS)));
-    const int tried = count > 1 ? atoi(arguments[1]) : sms;
-    sweep<ADD_32>("add.u32", room, out, sms, tried);
-    sweep<ADD_64>("add.u64", room, out, sms, tried);
-    sweep<CAS_32>("cas.b32", room, out, sms, tried);
-    sweep<ADD_64>("add.u64, 128 bytes on", room + 128, out, sms, tried);
-    sweep<ADD_64>("add.u64, 384 bytes on", room + 384, out, sms, tried);
+    sweep<ADD_32>("add.u32", room, out);
+    sweep<ADD_64>("add.u64", room, out);
+    sweep<CAS_32>("cas.b32", room, out);
 }

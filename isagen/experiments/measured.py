@@ -19,6 +19,7 @@ METHODS_AGREE_WITHIN = 0.05
 NOISY_SPREAD = 0.02
 _STILL_RISING = 1.25  # gain from the last doubling of waves
 _TIE = 0.997
+_PLACES, _FURTHER = 8, 1.05
 _WAVES = (1, 2, 4, 8, 16)
 _DEVICE_CYCLES = 4_000_000
 _CALIBRATION_CYCLES = 20_000_000
@@ -48,8 +49,18 @@ class GpuEstimator:
         )
 
     def latency(self, probe: Built, footprint: int | None = None) -> Estimate:
-        [samples] = self.time(probe, [Load(self.fewest_threads(probe), footprint=footprint)])
-        return _with_noise_warning(Estimate.of(reduce.cycles_per_instance(samples, probe.count, self.target)))
+        """Each load gets a buffer of its own. Some lie in a far part of the L2, so the nearest is taken."""
+        has_place = footprint is None and any(buffer.name == "global" for buffer in probe.buffers)
+        loads = [Load(self.fewest_threads(probe), footprint=footprint)] * (_PLACES if has_place else 1)
+        found = [
+            Estimate.of(reduce.cycles_per_instance(samples, probe.count, self.target))
+            for samples in self.time(probe, loads)
+        ]
+        nearest, furthest = min(found, key=_value), max(map(_value, found))
+        if furthest > _FURTHER * _value(nearest):
+            note = f"the latency is the least at {_PLACES} addresses; the greatest was {furthest:.0f} cycles"
+            nearest = replace(nearest, notes=(note,))
+        return _with_noise_warning(nearest)
 
     def _rates(self, probe: Built, waves: Sequence[int]) -> list[Estimate]:
         rates: list[Estimate] = []
@@ -77,7 +88,7 @@ class GpuEstimator:
             for probe in probes
         ]
         top = max(_value(rate) for curve in curves for rate in curve)
-        # Of two that tie, the first has more chains, and so shows with fewer waves that the unit is full.
+        # Of two that tie, the first has more chains: the other would fall short at an address further away.
         curve = next(curve for curve in curves if max(map(_value, curve)) >= _TIE * top)
         best = max(curve, key=_value)
         # The fullest run might have been the best, had nothing been wrong with it.

@@ -122,3 +122,24 @@ def test_methods_that_disagree_are_a_warning():
     figure = ScriptedFigures(slowdown=4).best_rate([nop_probe()], check=True)
     assert figure.value == 4
     assert "two timing methods disagree" in figure.warnings[0]
+
+
+class FarAndNear(ScriptedFigures):
+    """A load's buffer is 525 or 289 cycles away. With many waves one chain is a little faster than eight."""
+
+    def time(self, probe, loads):
+        def samples(number, load):
+            cycles = (525, 525, 289)[number % 3] if load.threads == 64 else 999 + (probe.chains > 1)
+            short, long = (Reading(n * cycles * probe.count, 0, None) for n in (10, 110))
+            return Samples(1, 10, 110, ((short, long),) * 3)
+
+        return [samples(*load) for load in enumerate(loads)]
+
+
+def test_an_atomics_figures_do_not_depend_on_where_its_buffer_fell():
+    spec = spec_from_asm("global_atomic_add v0, v[2:3], v1, off glc")
+    many, one = build_probes([Request.of(spec), Request.of(spec, chains=1)], find_target("gfx90a")).values()
+    latency = FarAndNear(1).latency(one)
+    assert latency.value == 289
+    assert latency.notes == ("the latency is the least at 8 addresses; the greatest was 525 cycles",)
+    assert FarAndNear(1).best_rate([many, one]).probe is many
