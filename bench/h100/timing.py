@@ -9,6 +9,7 @@ from pathlib import Path
 
 SMS, SIMDS = 132, 4
 WIDTH = 4096 + 64  # elements in a row of a matrix
+REPEATS = 3  # under matrix work the clock wanders, and with it the cycles that memory takes
 BUFFER_BYTES = 3 << 30
 CYCLES, EXECUTED = "sm__cycles_elapsed.max", "smsp__inst_executed.sum"
 # How busy ncu finds each thing that the model can name as the busiest.
@@ -60,8 +61,12 @@ def time_launches(launches: list[Launch], folder: Path) -> list[Timed]:
     lines = [line for line in (folder / "ncu.csv").read_text().splitlines() if line.startswith('"')]
     _, *rows = csv.DictReader(lines)  # the first row holds units
     counts = [{key: float(row[key].replace(",", "")) for key in metrics.split(",")} for row in rows]
+    runs = [
+        sorted(counts[at : at + REPEATS], key=lambda run: run[CYCLES])[REPEATS // 2]
+        for at in range(0, len(counts), REPEATS)
+    ]
     found = []
-    for launch, short, long in zip(launches, counts[::2], counts[1::2], strict=True):
+    for launch, short, long in zip(launches, runs[::2], runs[1::2], strict=True):
         warp_trips = long["launch__grid_size"] * launch.threads / 32 * launch.trips
         cycles = long[CYCLES] - short[CYCLES]
         busy = {
@@ -94,8 +99,8 @@ def launch_all(launches: list[Launch]) -> None:
         for trips in (launch.trips, 2 * launch.trips):
             # Triton adds two pointers to scratch memory, which these kernels do not use.
             arguments = (*buffers, np.int32(trips), np.int32(WIDTH), np.uint64(0), np.uint64(0))
-            for profiled in (False, True):
-                if profiled:
+            for run in range(1 + REPEATS):
+                if run == 1:  # the first warms up
                     cp.cuda.profiler.start()
                 kernel(
                     (launch.rounds * resident * SMS,),
