@@ -105,6 +105,23 @@ def stream(what: str, body: str, footprint: int, shared: bool = False) -> Fact:
     return Fact(f"16 KiB an SM, {what}", body, 1024, SMS, first=first, footprint=footprint, trips=100)
 
 
+def tiles(what: str, footprint: int, trips: int) -> Fact:
+    """The SMs form a grid. Each copies 32 lines that its row shares, and 32 that its column does."""
+    rows = (f"(32 * ({block}) + threadIdx.x / 8)" for block in ("blockIdx.x / 12", "11 + blockIdx.x % 12"))
+    body = "".join(COPY.replace("data + at", f"data + {row} * 32776 + threadIdx.x % 8 + at") for row in rows)
+    body += asm("cp.async.wait_all;") + "__syncthreads();" + NEXT.format(step=8)
+    return Fact(
+        f"waiting for {what}", body, 256, SMS, 1, first="-threadIdx.x", footprint=footprint, trips=trips
+    )
+
+
+def in_flight(what: str, body: str, threads: int, accesses: int) -> Fact:
+    """Each body waits for its load."""
+    body += f"at = (at + {threads * SMS} + (x == 1)) & mask;"
+    what = f"{what}, with {accesses * threads / 64:g} KiB an SM in flight"
+    return Fact(what, body, threads, SMS, first=f"blockIdx.x * {threads}", footprint=2 << 30)
+
+
 def timed(body: str) -> str:
     return f"long long before = clock64(); {body} part += clock64() - before;"
 
@@ -126,6 +143,12 @@ FACTS = [
         "LDS.128 of two addresses in each of 16 warps",
         SHARED_LOAD.replace("ADDRESS", "tile_at + (at & 16)"),
         512,
+    ),
+    Fact("24 FMUL in each of 32 warps", math("FMUL", 24), 1024),
+    Fact(
+        "24 FMUL and LDS.128 of one address in each of 32 warps",
+        SHARED_LOAD.replace("ADDRESS", "tile_at + x") + math("FMUL", 24),
+        1024,
     ),
     *(matrix_fact(f"wgmma, N = {n}", wgmma(n)) for n in (8, 32, 64, 128, 256)),
     *(matrix_fact(f"wgmma, N = {n}, A in registers", wgmma(n, True)) for n in (8, 32, 64, 128)),
@@ -161,17 +184,10 @@ FACTS = [
     stream("cp.async from L2, the same in every SM", COPY + COPIED, 8 << 20, shared=True),
     stream("written to L2", STORE, 8 << 20),
     stream("read from HBM", LOAD + USE, 2 << 30),
-    *(
-        Fact(
-            f"a load from HBM, with {threads / 64:g} KiB an SM in flight",
-            LOAD + USE + f"at = (at + {threads * SMS} + (x == 1)) & mask;",
-            threads,
-            SMS,
-            first=f"blockIdx.x * {threads}",
-            footprint=2 << 30,
-        )
-        for threads in (32, 128, 256, 512, 768, 1024)
-    ),
+    *(in_flight("a load from HBM", LOAD + USE, threads, 1) for threads in (32, 128, 256, 512, 768, 1024)),
+    *(in_flight("a copy in HBM", LOAD + USE + STORE, threads, 2) for threads in (32, 128, 256, 384, 512)),
+    tiles("tiles that are in L2", 2048, 200),
+    tiles("tiles from HBM", 1 << 20, 2000),
     stream("written to HBM", STORE, 2 << 30),
     stream("read from HBM and written back", STORE + LOAD, 2 << 30),
 ]

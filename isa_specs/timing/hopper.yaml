@@ -10,12 +10,18 @@ facts: {taken_branch: 5}  # beyond its stall count (facts.py)
 # Bandwidths are in bytes a cycle for each SM, with every SM at work. L2's is for lines that many SMs read.
 memory:
   l1: {latency: 31}
-  l2: {latency: 283, bandwidth: 62.4, request_bytes: 128}  # L1 asks for one line at a time (Nsight Compute's guide)
+  l2:
+    latency: 283
+    latency_by_kib_of_tile: {8: 448}
+    bandwidth: 62.4
+    request_bytes: 128  # L1 asks for one line at a time (Nsight Compute's guide)
   hbm:
     latency: 681
+    latency_by_kib_of_tile: {8: 1152}
     bandwidth: 12.0
     mixed_bandwidth: 10.9
     latency_by_kib_in_flight: {0.5: 816, 2: 825, 4: 850, 8: 968, 12: 1193, 16: 1466}
+    mixed_latency_by_kib_in_flight: {1: 886, 4: 1071, 8: 1249, 12: 1450, 16: 1763}
 memory_source: an H100 (docs/results/h100-footprint.json, bench/h100/facts.py), at 1,980 MHz
 
 rules:
@@ -57,7 +63,8 @@ rules:
   - {match: '^(U(IADD3|IMAD|ISETP|LDC|LEA|LOP3|MOV|PLOP3|PRMT|SEL|SGXT|SHF|FLO|POPC|BREV|BMSK|P2UR|R2UP)|VOTEU)\b', pipe: uniform, cycles: 1, latency: 4, source: issue, assumed: true}
 
   # The load/store unit serves the whole SM, 128 bytes a cycle. A warp can have nine accesses waiting.
-  - {match: '^LDS\.128 .*one_address', pipe: lsu, cycles: 2, latency: 3 * words + 20, pace: 4, queued: true, queue_depth: 9, source: facts}
+  # Writing four words into the registers keeps arithmetic from issuing.
+  - {match: '^LDS\.128 .*one_address', pipe: lsu, cycles: 2, also: {issue: 1.75}, latency: 3 * words + 20, pace: 4, queued: true, queue_depth: 9, source: facts}
   - &shared {match: '^(LDS|STS)\b', pipe: lsu, cycles: words, latency: 3 * words + 20, pace: 4, queued: true, queue_depth: 9, source: results}
   - {<<: *shared, match: '^(LDSM|STSM)\b', source: facts}
   - {<<: *shared, match: '^(SHFL|MOVM)\b', latency: 24}

@@ -21,6 +21,8 @@ _COMPARISON = re.compile(r"s_cmpk?_(eq|lg|lt|le|gt|ge)_[iu]32 (s\d+), (\S+)$")
 _PLAIN_ACCESS = re.compile(r"global_(load|store)_(?!addtid|tr|lds|async|block)")
 _BY_LANE = re.compile(r"mbcnt|lane|dpp|sdwa|movrel|\.[lh]\b")  # or writes only part of a register
 _MOST_TRIPS = 4096
+THREAD_INDICES: tuple[str, ...] = ()
+WORKGROUP_INDICES: tuple[str, ...] = ()
 
 
 def cost_keys(opcode: str) -> list[str]:

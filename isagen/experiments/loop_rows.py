@@ -70,13 +70,20 @@ def _model_notes(prediction: Prediction) -> Iterator[str]:
         hits = sum(level == NEAREST != accesses.level for level in accesses.levels.values())
         because = f", as {accesses.reason} (--memory)" if accesses.reason else ""
         others = f"; {hits} that repeat or neighbour another hit L1" * bool(hits)
-        level = "L2 once the first has waited for HBM" if accesses.shares_tiles else accesses.level.upper()
+        shared = sum(level == "l2" != accesses.level for level in accesses.levels.values())
+        others += f"; {shared} spill, or read what other waves do, and hit L2" * bool(shared)
+        waits = accesses.shares_tiles and accesses.tiles_from == "hbm"
+        level = accesses.level.upper() + " once the first has waited for HBM" * waits
         yield f"global accesses are coalesced and served by {level}{because}{others}"
         yield f"memory figures are those of {family.memory_source}"
     if shared := sum(prediction.program.lines[at].one_address for at in accesses.levels):
         yield f"all lanes have one address in {shared} of its global accesses"
     if any(timing.unit in LDS_UNITS and not timing.access_bytes for timing in set(timings)):
-        yield "LDS accesses have no bank conflicts"
+        conflicts = len(prediction.lds_conflicts)
+        yield (
+            "LDS accesses have no bank conflicts"
+            + f", but for {conflicts} whose addresses show them" * bool(conflicts)
+        )
     yield from (timing.rule.caveat for timing in set(timings) if timing.rule and timing.rule.caveat)
     pairs = zip(prediction.program.lines, timings, strict=True)
     if borrowed := sorted({line.instruction.mnemonic for line, timing in pairs if timing.rate_assumed}):

@@ -58,19 +58,24 @@ def _seen_by(line: Instruction, state: State, guarded: dict[str, State]) -> Stat
     return _Registers(state | guarded[line.guard]) if guarded.get(line.guard) else state
 
 
-def _spread(lanes: Lanes | None) -> Spread | None:
+def _spread(lanes: Lanes | None, is_guarded: bool) -> Spread | None:
     """A lane's own bytes lie in one sector, as they are aligned."""
     if lanes is None:
         return None
     offsets = _offsets(lanes)
-    return Spread(*(len({offset // size for offset in offsets}) for size in (1, SECTOR_BYTES, LINE_BYTES)))
+    addresses, sectors, lines = (
+        len({at // size for at in offsets}) for size in (1, SECTOR_BYTES, LINE_BYTES)
+    )
+    return Spread(addresses, sectors, lines, tuple(at - min(lanes) for at in lanes), is_guarded)
 
 
 def spreads_of(kernel: Kernel, vendor: Timings) -> dict[int, Spread]:
     """By position, where it is the same on every path."""
     addresses = {at: name for at, line in enumerate(kernel.instructions) if (name := vendor.address_of(line))}
     graph = block_graph(kernel) if addresses else {}
-    states = {block: _Registers() for block in list(graph)[:1]}
+    # A wave may span several rows of a workgroup, whose shape is not known.
+    indices: State = dict(zip(vendor.THREAD_INDICES, (tuple(range(32)), None, None), strict=False))
+    states = {block: _Registers(indices) for block in list(graph)[:1]}
     pending = set(states)
     spreads: dict[int, Spread | None] = {}
     while pending:
@@ -80,7 +85,7 @@ def spreads_of(kernel: Kernel, vendor: Timings) -> dict[int, Spread]:
         guarded: dict[str, State] = {}
         for at, line in enumerate(kernel.instructions[block.start : block.stop], block.start):
             if at in addresses:
-                spreads[at] = _spread(_seen_by(line, state, guarded)[addresses[at]])
+                spreads[at] = _spread(_seen_by(line, state, guarded)[addresses[at]], bool(line.guard))
             if line.writes:
                 _run(line, state, guarded, vendor)
         for successor in graph[block]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from isagen.isa.kernel import Kernel
 from isagen.isa.loops import Graph, Loop, find_loops, finishing_order
 from isagen.kernels.addresses import spreads_of
-from isagen.model.trip import Line, Spread
+from isagen.kernels.reuse import reuse_of
+from isagen.model.trip import Line, Reuse, Spread
 from isagen.vendor.code import Timings
 
 _LONGEST_UNROLLING = 20_000  # instructions that the trips of an inner loop may add
@@ -22,6 +23,7 @@ class Path:
     inner: Sequence["Path"] = ()
     spreads: Mapping[int, Spread] = field(default_factory=dict)  # of the kernel's accesses
     shortest: Sequence[int] = ()  # the positions of a trip that skips all it can
+    reuse: Mapping[int, Reuse] = field(default_factory=dict)
 
     @property
     def repeats(self) -> int:
@@ -95,7 +97,15 @@ def _path(
         for by_node in (weights, {node: -len(run) for node, run in runs.items()})
     )
     trips = _trips(kernel, loop, positions, outer, vendor)
-    return Path(loop, positions, trips, list(inner.values()), spreads, shortest)
+    return Path(
+        loop,
+        positions,
+        trips,
+        list(inner.values()),
+        spreads,
+        shortest,
+        reuse_of(kernel, positions, trips, vendor),
+    )
 
 
 def loop_paths(kernel: Kernel, vendor: Timings) -> list[Path]:
@@ -123,6 +133,7 @@ def lines_along(kernel: Kernel, path: Path) -> list[Line]:
             kernel.instructions[at].flow == "jump" or (after != at + 1 and at in kernel.branches),
             kernel.sources[at] if kernel.sources else None,
             path.spreads.get(at),
+            path.reuse.get(at),
         )
         for at, after in zip(positions, [*positions[1:], positions[0]], strict=True)
     ]

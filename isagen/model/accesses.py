@@ -1,4 +1,4 @@
-"""Which level of memory serves each access. Addresses are not known, so this is judged from the code."""
+"""Which level of memory serves each access. This is judged from the code, as nothing is run."""
 
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from isagen.errors import UsageError
 from isagen.model.rules import Level
 from isagen.model.timing import LDS_UNITS, MATRIX_UNITS, Timing, Timings
-from isagen.model.trip import SECTOR_BYTES, Line, Spread
+from isagen.model.trip import SECTOR_BYTES, Conditions, Line, Reuse, Spread
 
 NEAREST = "l1"
+_BY_REUSE: Mapping[Reuse | None, str] = {"none": "hbm", "wave": NEAREST, "others": "l2", "all": "l2"}
 _SCATTERED = 4
 _LOADS_REMEMBERED = 64
-_WIDEST_ELEMENT = 8  # bytes; wider neighbours are parts of one lane's own data
+_WIDEST_ELEMENT = (
+    8  # bytes; where the lanes' stride is not known, wider neighbours are parts of one lane's own data
+)
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,9 @@ class Accesses:
     levels: Mapping[int, str]  # by position
     figures: Mapping[str, Level]
     reason: str = ""  # why that level, if the user did not choose it
-    mixed: bool = False  # it serves both reads and writes
+    mixing: float = 0  # 1 if it serves as many bytes of writes as of reads, 0 if only one kind
+    tiles_from: str = "hbm"  # what every workgroup reads has been fetched by the earlier ones
+    tile_kib: float = 0  # that a workgroup reads in a trip, if a barrier makes each wave wait for all of it
 
     @property
     def shares_tiles(self) -> bool:
@@ -29,24 +34,34 @@ class Accesses:
 
     def latency_of(self, timing: Timing, level: str) -> float:
         """Workgroups keep pace with each other, so all that share a tile wait for the first to fetch it."""
-        is_tile = self.shares_tiles and level == self.level and not (timing.spills or timing.stores)
-        return self.figures["hbm" if is_tile else level].latency
+        if self.shares_tiles and level == self.level and not (timing.spills or timing.stores):
+            source = self.figures[self.tiles_from]
+            return _on_curve(source.latency, source.latency_by_kib_of_tile, self.tile_kib)
+        return self.figures[level].latency
 
     def bandwidth_of(self, level: str) -> float | None:
         figures = self.figures[level]
-        return (self.mixed and figures.mixed_bandwidth) or figures.bandwidth
+        if not (figures.bandwidth and figures.mixed_bandwidth):
+            return figures.bandwidth
+        return figures.bandwidth + self.mixing * (figures.mixed_bandwidth - figures.bandwidth)
 
     def loaded_latency(self, kib_in_flight: float) -> float:
-        """Between the measured points, on a straight line."""
         level = self.figures[self.level or NEAREST]
-        before = 0.0, level.latency
-        for point in level.latency_by_kib_in_flight.items():
-            if kib_in_flight <= point[0]:
-                return before[1] + (point[1] - before[1]) * (kib_in_flight - before[0]) / (
-                    point[0] - before[0]
-                )
-            before = point
-        return before[1]
+        reads = _on_curve(level.latency, level.latency_by_kib_in_flight, kib_in_flight)
+        if not (self.mixing and level.mixed_latency_by_kib_in_flight):
+            return reads
+        mixed = _on_curve(level.latency, level.mixed_latency_by_kib_in_flight, kib_in_flight)
+        return reads + self.mixing * (mixed - reads)
+
+
+def _on_curve(at_zero: float, curve: Mapping[float, float], x: float) -> float:
+    """Between the measured points, on a straight line."""
+    before = 0.0, at_zero
+    for point in curve.items():
+        if x <= point[0]:
+            return before[1] + (point[1] - before[1]) * (x - before[0]) / (point[0] - before[0])
+        before = point
+    return before[1]
 
 
 def is_scattered(timing: Timing, spread: Spread | None, table: Timings) -> bool:
@@ -74,39 +89,48 @@ def _likely_level(timings: Sequence[Timing]) -> tuple[str, str]:
     return "hbm", "it streams its data"
 
 
+def _covers(earlier: tuple[int, int], offset: int, size: int, spread: Spread | None, wave_size: int) -> bool:
+    """Whether a load of an offset and size holds this one's data, in the same lane or a nearby one."""
+    gap, width = offset - earlier[0], earlier[1]
+    if spread and spread.addresses > 1 and (stride := abs(spread.lanes[1] - spread.lanes[0])):
+        shared = {lane + gap - gap % stride for lane in spread.lanes}.intersection(spread.lanes)
+        return gap % stride + size <= width and 2 * len(shared) > spread.addresses
+    return size <= _WIDEST_ELEMENT and abs(gap) < size * wave_size / 2
+
+
 def _hits(lines: Sequence[Line], timings: Sequence[Timing], table: Timings, chosen: bool) -> set[int]:
-    """Loads of spills, or from just beside an earlier load; unless a level was chosen, also repeated ones."""
+    """Loads of spills, or from just beside another load; unless a level was chosen, also repeated ones."""
     changing = {name for line in lines for name in line.instruction.writes}
     last_written: dict[str, int] = {}
-    offsets: dict[frozenset[tuple[str, int]], deque[int]] = defaultdict(
-        lambda: deque(maxlen=_LOADS_REMEMBERED)
-    )
+    by_base: dict[frozenset[tuple[str, int]], list[int]] = defaultdict(list)
     hits = set()
     for position, (line, timing) in enumerate(zip(lines, timings, strict=True)):
         if timing.access_bytes and not timing.stores:
             registers = line.instruction.reads - {"exec"}
-            earlier = offsets[frozenset((name, last_written.get(name, -1)) for name in registers)]
-            offset = table.vendor.offset_of(line.instruction)
-            reach = (
-                timing.access_bytes * table.target.wave_size / 2 * (timing.access_bytes <= _WIDEST_ELEMENT)
-            )
-            repeats = offset in earlier or not registers & changing
-            if (
-                timing.spills
-                or any(0 < abs(offset - at) < reach for at in earlier)
-                or (repeats and not chosen)
-            ):
+            if timing.spills or not (chosen or registers & changing):
                 hits.add(position)
             else:
-                earlier.append(offset)
-        last_written.update(dict.fromkeys(line.instruction.writes, position))
+                by_base[frozenset((name, last_written.get(name, -1)) for name in registers)].append(position)
+        for name in line.instruction.writes:
+            last_written[name] = position
+    for positions in by_base.values():
+        fetched: deque[tuple[int, int]] = deque(maxlen=_LOADS_REMEMBERED)
+        for at in sorted(positions, key=lambda at: -timings[at].access_bytes):
+            load = table.vendor.offset_of(lines[at].instruction), timings[at].access_bytes
+            beside = (other for other in fetched if other[0] != load[0])
+            if (load in fetched and not chosen) or any(
+                _covers(other, *load, lines[at].spread, table.target.wave_size) for other in beside
+            ):
+                hits.add(at)
+            else:
+                fetched.append(load)
     return hits
 
 
 def plan_accesses(
-    lines: Sequence[Line], timings: Sequence[Timing], table: Timings, chosen: str | None
+    lines: Sequence[Line], timings: Sequence[Timing], table: Timings, when: Conditions
 ) -> Accesses:
-    figures = table.family.memory
+    figures, chosen = table.family.memory, when.memory
     if chosen and figures and chosen not in figures:
         raise UsageError(f"{table.target.name} has no figures for '{chosen}'; it has {', '.join(figures)}")
     positions = [position for position, timing in enumerate(timings) if timing.access_bytes]
@@ -114,6 +138,20 @@ def plan_accesses(
         return Accesses(None, {}, figures)
     level, reason = (chosen, "") if chosen else _likely_level(timings)
     hits = _hits(lines, timings, table, bool(chosen))
-    levels = {at: NEAREST if at in hits else "l2" if timings[at].spills else level for at in positions}
-    mixed = len({timings[at].stores for at in positions if levels[at] == level}) == 2
-    return Accesses(level, levels, figures, reason, mixed)
+    known = {} if chosen else {at: _BY_REUSE[lines[at].reuse] for at in positions if lines[at].reuse}
+    levels = {
+        at: NEAREST if at in hits else "l2" if timings[at].spills else known.get(at, level)
+        for at in positions
+    }
+    if level != "hbm" and "hbm" in levels.values():
+        level, reason = "hbm", "each workgroup has data of its own"
+    elif level == "hbm" and "hbm" not in levels.values() and "l2" in known.values():
+        level, reason = "l2", "workgroups read the same data"
+    moved = [0.0, 0.0]  # read, and written
+    for at in (at for at in positions if levels[at] == level):
+        moved[timings[at].stores] += bytes_moved(timings[at], lines[at].spread, level, table)
+    is_common = all(lines[at].reuse == "all" for at in positions if not timings[at].stores)
+    has_barrier = any(timing.rule and timing.rule.barrier is not None for timing in set(timings))
+    tile_kib = has_barrier * when.workgroup_waves * moved[0] / 1024
+    mixing = 2 * min(moved) / (sum(moved) or 1)
+    return Accesses(level, levels, figures, reason, mixing, "l2" if is_common else "hbm", tile_kib)

@@ -144,6 +144,11 @@ class _Changes:
         conflicts, misaligned = len(self.program.conflicts), len(self.program.misaligned)
         change = f"spread the operands of {conflicts} instructions over the register banks"
         yield _Try(change, conflicts / self.base.cycles, self._with_conditions(bank_conflicts=False))
+        if ways := self.base.lds_conflicts:
+            change = (
+                f"pad or swizzle {len(ways)} LDS accesses with up to {max(ways.values()):g}-way conflicts"
+            )
+            yield _Try(change, 1, self._with_conditions(lds_conflicts=False))
         change = f"put the {misaligned} misaligned 8-byte instructions at multiples of 8"
         yield _Try(change, min(self.idle, misaligned / self.base.cycles), self._with_conditions(aligned=True))
 

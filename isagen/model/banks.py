@@ -7,6 +7,8 @@ from statistics import fmean
 
 from isagen.isa.instruction import MEMORY_UNITS, Instruction
 from isagen.isa.target import Target
+from isagen.model.timing import Timing
+from isagen.model.trip import Spread
 from isagen.vendor.memory import Access
 
 _WORD = 4  # bytes in a bank
@@ -69,6 +71,21 @@ def worst_conflict(accesses: Sequence[Access], target: Target, mask: int = -1) -
         conflict_of(access, target, mask) for access in accesses if access.buffer == "lds" and access.lanes
     ]
     return max(found, key=lambda conflict: (conflict.ways, conflict.slowdown), default=None)
+
+
+def passes_of(timing: Timing, spread: Spread | None, target: Target) -> float:
+    """Of a compiled access, over those of lanes side by side. An unknown pitch puts lanes beyond LDS."""
+    if (
+        not (timing.lds_bytes and spread)
+        or spread.masked
+        or not 0 < max(spread.lanes) < target.lds_bytes_per_cu
+    ):
+        return 1
+    # A matrix load takes the addresses of only as many lanes as it has rows.
+    lanes = spread.lanes[: int(timing.cycles) * target.lds_banks * _WORD // max(_WORD, timing.lds_bytes)]
+    return conflict_of(
+        Access("lds", timing.lds_bytes, lanes, use="store" if timing.stores else "load"), target
+    ).slowdown
 
 
 def sources_in_one_bank(lines: Sequence[Instruction], target: Target) -> Counter[int]:

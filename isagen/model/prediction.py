@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate
 
 from isagen.isa.instruction import NO_UNIT, Instruction
+from isagen.model.banks import passes_of
 from isagen.model.rules import Rule
 from isagen.model.simulator import Outcome, Step, simulate
 from isagen.model.stalls import Stalls, find_stalls
@@ -87,6 +88,14 @@ class Prediction:
         return list(
             {line.instruction.opcode: 0 for line, timing in pairs if not has_cost(timing, self.table)}
         )
+
+    @cached_property
+    def lds_conflicts(self) -> Mapping[int, float]:
+        """By position, how many times as long an access takes."""
+        passes = cache(partial(passes_of, target=self.table.target))
+        pairs = enumerate(zip(self.program.lines, self.program.timings, strict=True))
+        found = {at: passes(timing, line.spread) for at, (line, timing) in pairs if timing.lds_bytes}
+        return {at: ways for at, ways in found.items() if ways > 1}
 
     @cached_property
     def busiest(self) -> str | None:

@@ -70,6 +70,9 @@ class Level:
     mixed_bandwidth: float | None = None  # while reads and writes take turns
     request_bytes: int = 0  # that a request for part of a line costs
     latency_by_kib_in_flight: Mapping[float, float] = field(default_factory=dict)
+    mixed_latency_by_kib_in_flight: Mapping[float, float] = field(default_factory=dict)  # of both kinds
+    # Until a workgroup has all of a tile that others read too.
+    latency_by_kib_of_tile: Mapping[float, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from isagen.isa.instruction import VECTOR_UNITS
 from isagen.model.accesses import Accesses, bytes_moved, plan_accesses
+from isagen.model.banks import passes_of
 from isagen.model.links import CHAIN, counter_links, link_to, queue_links, register_links, result_link
 from isagen.model.rules import evaluate
 from isagen.model.simulator import ISSUED, Link, Step
@@ -38,10 +39,12 @@ def _bare_step(
     family, rule = table.family, timing.rule
     sharers = {**family.shared_by, **(family.shared_by_in_wgp if when.spans_wgp else {})}
     busy = when.busy_simds or max(sharers.values(), default=1)
+    ways = when.lds_ways * passes_of(timing, spread, table.target)
+    ways = ways if when.lds_conflicts else min(ways, 1)
     holds = []
     for resource, cycles in timing.holds.items():
         has_banks = resource in LDS_UNITS and timing.queued and not timing.access_bytes
-        held = cycles * min(busy, sharers.get(resource, 1)) * (when.lds_ways if has_banks else 1)
+        held = cycles * min(busy, sharers.get(resource, 1)) * (ways if has_banks else 1)
         holds.append((resource, held, max(timing.holds.values())))
     claims: Claims = ((ISSUE, table.target.issue_interval, 0),) if table.target.has("one_issue_port") else ()
     barrier = None
@@ -88,7 +91,7 @@ def _links(
 
 def program_of(lines: Sequence[Line], timings: Sequence[Timing], table: Timings, when: Conditions) -> Program:
     family, facts = table.family, table.family.facts
-    accesses = plan_accesses(lines, timings, table, when.memory)
+    accesses = plan_accesses(lines, timings, table, when)
     before_issue, in_pipe = _links(lines, timings, table)
     instructions = [line.instruction for line in lines]
     operands = table.vendor.operand_cycles(instructions, facts) if when.bank_conflicts else {}

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from isagen.isa.instruction import Instruction
 
 SECTOR_BYTES, LINE_BYTES = 32, 128  # the least that a cache moves, and the most for one request
+# Who else reads an access's data: nobody, the same wave in a nearby trip, other waves, or every workgroup.
+Reuse = Literal["none", "wave", "others", "all"]
 
 
 class Spread(NamedTuple):
@@ -15,6 +17,8 @@ class Spread(NamedTuple):
     addresses: int
     sectors: int
     lines: int
+    lanes: tuple[int, ...]  # each one's address less the lowest
+    masked: bool  # some may take no part
 
 
 class Line(NamedTuple):
@@ -25,6 +29,7 @@ class Line(NamedTuple):
     taken: bool = False  # a branch that the trip takes
     source: str | None = None  # file:line
     spread: Spread | None = None  # of an access, where it is known
+    reuse: Reuse | None = None  # likewise
 
     @property
     def one_address(self) -> bool:
@@ -43,6 +48,7 @@ class Conditions:
     memory: str | None = None  # the level that serves loads; None to judge by the code
     busy_simds: int | None = None  # that compete for the CU's shared units; None for all
     lds_ways: float = 1  # of a bank conflict, in every LDS access
+    lds_conflicts: bool = True  # those that the addresses show
     spans_wgp: bool = False  # a workgroup has two CUs
     aligned: bool = False  # as if every instruction lay at its best address
     bank_conflicts: bool = True  # between register operands

@@ -12,7 +12,9 @@ _COST_BY_BASE = re.compile(
     r"F(FMA|MUL|ADD|SEL|SETP|MNMX)|D(FMA|MUL|ADD)|IMAD|IADD3|ISETP|LOP3|SHF|SEL|PRMT|MUFU|VIMNMX"
 )
 _CACHED = re.compile(r"(LD|ST)[GL]?$|LDGSTS|ATOMG?$|REDG?$")
-_BY_LANE = re.compile(r"SR_(?!CTAID)|MMA|ATOM|CALL|ELECT|MOVM|LDSM|\bLDL?[. ]")
+_BY_LANE = re.compile(r"SR_(?!CTAID|CgaCtaId)|(?<!HFMA2\.)MMA|ATOM|CALL|ELECT|MOVM|LDSM|\bLDL?[. ]")
+THREAD_INDICES: tuple[str, ...] = ("SR_TID.X", "SR_TID.Y", "SR_TID.Z")
+WORKGROUP_INDICES: tuple[str, ...] = ("SR_CTAID.X", "SR_CTAID.Y", "SR_CTAID.Z")
 
 
 def cost_keys(opcode: str) -> list[str]:
@@ -25,14 +27,16 @@ def cost_keys(opcode: str) -> list[str]:
 def _access(opcode: str) -> str:
     mnemonic, *modifiers = opcode.split(".")
     if mnemonic in ("LDSM", "STSM"):  # the last modifier counts its matrices
-        return f" words={modifiers[-1] if modifiers[-1:] in (['2'], ['4']) else 1}"
+        return f" words={modifiers[-1] if modifiers[-1:] in (['2'], ['4']) else 1} lds_bytes=16"
     widths = (
         match[1] for modifier in modifiers if (match := re.fullmatch(r"[USF]?(8|16|64|128|256)", modifier))
     )
     bits = 32 if mnemonic == "MOVM" else int(next(widths, 32))
     words = f" words={-(-bits // 32)}"
     if not _CACHED.match(mnemonic):
-        return words
+        return words + f" lds_bytes={bits // 8}{' store' * (mnemonic == 'STS')}" * (
+            mnemonic in ("LDS", "STS")
+        )
     stores, spills = not mnemonic.startswith("LD"), mnemonic in ("LDL", "STL")
     return f"{words} bytes={bits // 8}{' store' * stores}{' spill' * spills}"
 
@@ -57,7 +61,7 @@ def priority_set_by(instruction: Instruction) -> int | None:
 
 def address_of(instruction: Instruction) -> str | None:
     """Of a copy, the global one. With no register of its own, an address is that of a uniform one."""
-    if instruction.mnemonic not in ("LDG", "STG", "LDS", "LDGSTS"):
+    if instruction.mnemonic not in ("LDG", "STG", "LDS", "STS", "LDSM", "STSM", "LDGSTS"):
         return None
     places = re.findall(r"\[(U?R(?:\d+|Z))", instruction.text)
     return places[-1].replace("URZ", "RZ").replace("RZ", "URZ") if places else None

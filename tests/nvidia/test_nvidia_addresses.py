@@ -1,4 +1,4 @@
-"""How lanes spread over memory, in what nvcc makes of common patterns."""
+"""How lanes spread over memory and who shares their data, in what nvcc makes of common patterns."""
 
 import subprocess
 
@@ -21,14 +21,61 @@ KERNEL = """extern "C" __global__ void {}(float* p, unsigned width, int trips) {
   p[x] = sum;
 }}
 """
+# The words of each lane that come from HBM in a trip.
+STREAMS = {
+    "one_stream": ("p[at]", 1),
+    "two_arrays": ("p[at] + q[at]", 2),
+    "planes": ("p[at] + p[at + width] + p[at + 2 * width]", 3),
+    "unrolled": ("p[at + trip * all] + p[at + trip * all + all]", 2),
+    "unrolled_stencil": (" + ".join(f"p[at + (2 * trip + {n // 3}) * all + {n % 3}]" for n in range(9)), 3),
+    "marching_stencil": ("p[at - all] + p[at] + p[at + all]", 1),
+    "flat_stencil": ("p[at - width] + p[at - 1] + p[at] + p[at + 1] + p[at + width]", 1),
+    "rows_of_a_block": ("p[at + threadIdx.y * width] + p[at + (threadIdx.y + 1) * width]", 1),
+    "matrix_by_vector": ("p[at] * q[trip * 256 + x]", 1),
+    "halves_of_a_row": (" + ".join(f"p[blockIdx.x * 2048 + trip * 256 + x + {n}]" for n in (1024, 2048)), 2),
+    "structures": ("p[3 * at] + p[3 * at + 1] + p[3 * at + 2]", 3),
+    "interleaved_rows": ("p[at / 8u * 16 + x % 8u] + p[at / 8u * 16 + x % 8u + 8]", 2),
+    "wrapping_index": ("p[at - 1u] + p[at + 0u] + p[at + 1u]", 1),
+    "halo_of_a_vector": ("p[4 * at - 1] + total(((const float4*)p)[at]) + p[4 * at + 4]", 4),
+}
+STREAM = """extern "C" __global__ void {}(const float* p, const float* q, float* out, int width, int trips) {{
+  int x = threadIdx.x, all = gridDim.x * 256;
+  float sum = 0;
+#pragma unroll 1
+  for (int trip = 0; trip < trips; ++trip) {{ int at = trip * all + blockIdx.x * 256 + x; sum += {}; }}
+  out[blockIdx.x * 256 + x] = sum;
+}}
+"""
+# The passes of the load/store unit that the access takes.
+TILES = {
+    "row": ("tile[trip % 32 * 32 + x]", 1),
+    "tile_column": ("tile[x * 32 + trip % 32]", 32),
+    "padded_column": ("tile[x * 33 + trip % 32]", 1),
+    "swizzled_column": ("tile[x * 32 + (trip % 32 ^ x)]", 1),
+    "every_other": ("tile[2 * x + trip % 32]", 2),
+    "unknown_pitch": ("tile[x * width + trip % 32]", 1),
+}
+TILE = """extern "C" __global__ void {}(float* p, unsigned width, unsigned trips) {{
+  extern __shared__ float tile[];
+  unsigned x = threadIdx.x % 32;
+  float sum = 0;
+#pragma unroll 1
+  for (unsigned trip = 0; trip < trips; ++trip) sum += {};
+  p[x] = sum;
+}}
+"""
+
+
+def compiled(folder, kernel, cases):
+    total = "__device__ float total(float4 v) { return v.x + v.y + v.z + v.w; }\n"
+    (folder / "k.cu").write_text(total + "".join(kernel.format(*case) for case in cases))
+    subprocess.run(["nvcc", "-arch=sm_90", "-cubin", "k.cu"], cwd=folder, check=True)
+    return folder / "k.cubin"
 
 
 @pytest.fixture(scope="module")
 def cubin(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("addresses")
-    (folder / "k.cu").write_text("".join(KERNEL.format(*access) for access in ACCESSES.items()))
-    subprocess.run(["nvcc", "-arch=sm_90", "-cubin", "k.cu"], cwd=folder, check=True)
-    return folder / "k.cubin"
+    return compiled(tmp_path_factory.mktemp("addresses"), KERNEL, ACCESSES.items())
 
 
 def test_l2_serves_a_line_at_a_time_and_a_scattered_access_is_warned_of(cubin):
@@ -41,3 +88,20 @@ def test_l2_serves_a_line_at_a_time_and_a_scattered_access_is_warned_of(cubin):
 def test_a_store_by_one_lane_moves_one_sector(cubin):
     [row] = isagen.explain(cubin, kernel="first_lane")
     assert row.get("busy_cycles")["hbm"] == pytest.approx(4 * 32 / 12, abs=0.01)
+
+
+def test_what_another_trip_or_wave_fetches_is_not_fetched_again(tmp_path):
+    cubin = compiled(tmp_path, STREAM, ((name, text) for name, (text, _) in STREAMS.items()))
+    words = {row.get("kernel"): row.get("busy_cycles")["hbm"] * 12 / 4 / 128 for row in isagen.explain(cubin)}
+    assert words == pytest.approx({name: count for name, (_, count) in STREAMS.items()}, abs=0.01)
+
+
+def test_bank_conflicts_are_counted_and_advised_on(tmp_path):
+    cubin = compiled(tmp_path, TILE, ((name, text) for name, (text, _) in TILES.items()))
+    rows = {row.get("kernel"): row for row in isagen.explain(cubin)}
+    assert {name: row.get("busy_cycles")["lsu"] / 4 for name, row in rows.items()} == {
+        name: passes for name, (_, passes) in TILES.items()
+    }
+    best = rows["tile_column"].get("advice")
+    assert any("32-way conflicts" in advice["change"] and advice["saves"] > 100 for advice in best)
+    assert "conflicts" not in str(rows["padded_column"].get("advice"))

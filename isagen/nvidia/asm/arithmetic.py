@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any
 
 from isagen.isa.instruction import Instruction
-from isagen.vendor.code import Lanes, stand_in
+from isagen.vendor.code import Lanes
 
 _MASK = 2**32 - 1
 _NUMBER = re.compile(r"0x[0-9a-f]+")
+_NAMED_WORD = re.compile(r"U?R\d+|c\[0x\w+\]\[0x\w+\]|SR_(CTAID|TID)\.[XYZ]")
 
 
 def _signed(word: int) -> int:
@@ -26,7 +27,7 @@ def _look_up(a: int, b: int, c: int, table: int, _: int) -> int:
 
 # By opcode, without the U of the uniform unit's. Each takes its sources in order.
 _OPERATIONS: dict[str, Any] = {
-    r"MOV|S2R": lambda a: a,
+    r"MOV|S2U?R|R2UR|LDC(\.64)?": lambda a: a,
     r"IADD3|VIADD": lambda *terms: sum(terms),
     r"IMAD(\.(MOV|SHL|IADD|WIDE))?(\.U32)?": lambda a, b, c: a * b + c,
     r"LEA": lambda a, b, shift: (a << shift % 32) + b,
@@ -45,15 +46,12 @@ def _operation(opcode: str) -> Callable[..., int] | None:
 
 
 def _source(operand: str, registers: Mapping[str, Lanes | None]) -> Lanes | None:
-    name = operand.removesuffix(".reuse").lstrip("-~")
-    if name in ("SR_TID.X", "SR_LANEID"):
-        return tuple(range(32))
+    name = operand.removesuffix(".reuse").lstrip("-~").replace("[RZ]", "[0x0]")
+    name = "SR_TID.X" if name == "SR_LANEID" else name  # the same in a workgroup's first wave
     if name in ("RZ", "URZ", "!PT", "!UPT") or _NUMBER.fullmatch(name):
         value: Lanes | None = (int(name, 16) if name[0] == "0" else 0,)
-    elif re.fullmatch(r"U?R\d+", name):
-        value = registers[name]
     else:
-        value = stand_in(name) if re.fullmatch(r"c\[0x\w+\]\[0x\w+\]|SR_CTAID\..", name) else None
+        value = registers[name] if _NAMED_WORD.fullmatch(name) else None
     if value and operand[0] in "-~":
         return tuple((-lane if operand[0] == "-" else ~lane) & _MASK for lane in value)
     return value
