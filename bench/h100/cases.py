@@ -56,9 +56,6 @@ DEVELOPMENT = [
     Case("log-sum-exp", "log_sum_exp", 32, "bf16", {"N": 2048}, warps=4),
     *_cuda(32, "saxpy", "block_maximum"),
     *_cuda(512, "jacobi_tile", "option_price", "half_polynomial", "hash_bits", "pendulum"),
-]
-# These were first timed after it had predicted them. timed.json keeps those predictions.
-HELD_OUT = [
     _matmul("matmul 256x64x64", 256, 64, 64, True, stages=4),
     _matmul("matmul 64x128x128 bf16", 64, 128, 128, True, warps=4, element="bf16"),
     _matmul("matmul 128x128x32", 128, 128, 32, True, warps=4, stages=4),
@@ -69,6 +66,22 @@ HELD_OUT = [
     Case("variance fp32", "variance", 32, "fp32", {"N": 1024}),
     *_cuda(32, "matrix_vector", "stencil_wave", "quantise"),
     *_cuda(512, "nearest_centre", "lorenz", "bitonic_sort"),
+]
+# These were written without sight of the model, and first timed after it had predicted them.
+# timed.json keeps those predictions.
+HELD_OUT = [
+    _matmul("matmul 64x128x64", 64, 128, 64, False, warps=4, stages=4),
+    _matmul("matmul 128x256x32 bf16", 128, 256, 32, True, stages=5, element="bf16"),
+    _matmul("matmul 128x64x32 tf32", 128, 64, 32, False, warps=4, stages=4, element="fp32"),
+    Case("attention 64x32 d=256", "attention", 32, "bf16", {"M": 64, "N": 32, "D": 256}, warps=4, stages=2),
+    Case("attention alibi", "alibi_attention", 32, "fp16", {"M": 128, "N": 64, "D": 64}),
+    Case("softmax backward", "softmax_backward", 16, "fp16", {"N": 4096}),
+    Case("head norm", "head_norm", 16, "bf16", {"HEADS": 32, "D": 128}, warps=4),
+    Case("row argmax", "row_argmax", 32, "fp32", {"N": 2048}, warps=4),
+    Case("rotary", "rotary", 32, "bf16", {"HEADS": 16, "D": 128}, warps=4),
+    Case("gelu backward", "gelu_backward", 32, "bf16", {"N": 2048}),
+    *_cuda(64, "manhattan_distance", "stencil_sobel", "stencil_derivative", "adam_step"),
+    *_cuda(512, "dp4a_tile", "ntt_butterflies"),
 ]
 
 

@@ -316,3 +316,86 @@ KERNEL(bitonic_sort, int, int) {
   }
   out[THREAD] = key;
 }
+
+// Sums absolute differences, with Kahan's compensation.
+KERNEL(manhattan_distance, float2, float) {
+  float sum = 0, lost = 0;
+  HOT_LOOP {
+    float2 x = a[trip * THREADS + THREAD], y = b[trip * THREADS + THREAD];
+    float term = fabsf(x.x - y.x) + fabsf(x.y - y.y) - lost, next = sum + term;
+    lost = next - sum - term, sum = next;
+  }
+  out[THREAD] = sum;
+}
+
+// A block filters a strip of an image, 256 columns by `trips` rows.
+KERNEL(stencil_sobel, float, float) {
+  int at = (blockIdx.x / 16 * trips + 1) * width + 32 + blockIdx.x % 16 * 256 + threadIdx.x;
+  HOT_LOOP {
+    const float *above = a + at - width, *here = a + at, *below = a + at + width;
+    float across = above[1] - above[-1] + 2 * (here[1] - here[-1]) + below[1] - below[-1];
+    float down = below[-1] - above[-1] + 2 * (below[0] - above[0]) + below[1] - above[1];
+    out[at] = fabsf(across) + fabsf(down);
+    at += width;
+  }
+}
+
+// An eighth-order derivative, from a tile and its halo in shared memory.
+KERNEL(stencil_derivative, double, double) {
+  __shared__ double tile[256 + 8];
+  const double* x = tile + 4 + threadIdx.x;
+  HOT_LOOP {
+    int at = trip * THREADS + THREAD;
+    tile[threadIdx.x] = a[at];
+    if (threadIdx.x < 8) tile[256 + threadIdx.x] = a[at + 256];
+    __syncthreads();
+    out[at] = 0.8 * (x[1] - x[-1]) - 0.2 * (x[2] - x[-2]) + 4. / 105 * (x[3] - x[-3]) - 1. / 280 * (x[4] - x[-4]);
+    __syncthreads();
+  }
+}
+
+// Updates a weight and its two moments in place.
+KERNEL(adam_step, float, float) {
+  float2* moments = (float2*)(out + (1 << 28));
+  HOT_LOOP {
+    int at = trip * THREADS + THREAD;
+    float gradient = a[at], weight = out[at];
+    float2 m = moments[at];
+    m.x = 0.9f * m.x + 0.1f * gradient, m.y = 0.999f * m.y + 0.001f * gradient * gradient;
+    moments[at] = m;
+    out[at] = weight - 0.001f * m.x * rsqrtf(m.y + 1e-12f);
+  }
+}
+
+// A thread multiplies 4 x 16 by 16 x 4 bytes from shared memory.
+KERNEL(dp4a_tile, int4, int) {
+  __shared__ int4 left[16][64], right[16][64];
+  for (int i = threadIdx.x; i < 1024; i += 256) left[i / 64][i % 64] = a[i], right[i / 64][i % 64] = b[i];
+  __syncthreads();
+  int x = threadIdx.x % 16, y = threadIdx.x / 16, sum[16] = {};
+  HOT_LOOP {
+    for (int i = 0; i < 16; ++i) {
+      int4 p = left[trip % 16][i / 4 * 16 + y], q = right[trip % 16][i % 4 * 16 + x];
+      sum[i] = __dp4a(p.w, q.w, __dp4a(p.z, q.z, __dp4a(p.y, q.y, __dp4a(p.x, q.x, sum[i]))));
+    }
+  }
+  for (int i = 0; i < 16; ++i) out[i * THREADS + THREAD] = sum[i];
+}
+
+// Two stages of a number-theoretic transform, with Montgomery's multiplication.
+KERNEL(ntt_butterflies, unsigned, unsigned) {
+  const unsigned PRIME = 998244353, MINUS_INVERSE = 998244351;
+  unsigned x[4], twiddle[4];
+  for (int i = 0; i < 4; ++i) x[i] = a[i * THREADS + THREAD] % PRIME, twiddle[i] = b[i * 256 + threadIdx.x] % PRIME;
+  HOT_LOOP {
+    for (int i = 0; i < 4; ++i) {
+      int low = i < 2 ? 2 * i : i - 2, high = low + 1 + i / 2;
+      unsigned long long wide = 1ull * x[high] * twiddle[i];
+      unsigned turned = (wide + 1ull * (unsigned(wide) * MINUS_INVERSE) * PRIME) >> 32;
+      turned = min(turned, turned - PRIME);
+      unsigned sum = x[low] + turned, difference = x[low] - turned;
+      x[low] = min(sum, sum - PRIME), x[high] = min(difference, difference + PRIME);
+    }
+  }
+  for (int i = 0; i < 4; ++i) out[i * THREADS + THREAD] = x[i];
+}

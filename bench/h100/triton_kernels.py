@@ -101,3 +101,72 @@ def log_sum_exp(x, unused, out, trips, width, N: tl.constexpr):
         raised = tl.maximum(largest, part.to(tl.float32))
         total, largest = total * tl.exp(largest - raised) + tl.exp(part - raised), raised
     tl.store(out + tl.program_id(0), tl.sum(total * tl.exp(largest), 0))
+
+
+@triton.jit
+def alibi_attention(q, kv, out, trips, width, M: tl.constexpr, N: tl.constexpr, D: tl.constexpr):
+    rows, head = tl.program_id(0) * M + tl.arange(0, M), tl.arange(0, D)
+    queries = tl.load(q + rows[:, None] * D + head[None, :])
+    positions, slope = rows % 2048, tl.exp2(-1.0 - tl.program_id(0) * M // 2048 % 8)
+    largest, total = tl.full((M,), -1e30, tl.float32), tl.zeros((M,), tl.float32)
+    mixed = tl.zeros((M, D), tl.float32)
+    for trip in range(trips):
+        keys = trip * N + tl.arange(0, N)
+        scores = tl.dot(queries, tl.load(kv + keys[None, :] * 2 * D + head[:, None])) * 0.1
+        scores -= slope * tl.abs(positions[:, None].to(tl.float32) - keys[None, :].to(tl.float32))
+        raised = tl.maximum(largest, tl.max(scores, 1))
+        weights, decay = tl.exp2(scores - raised[:, None]), tl.exp2(largest - raised)
+        total, largest = total * decay + tl.sum(weights, 1), raised
+        values = tl.load(kv + D + keys[:, None] * 2 * D + head[None, :])
+        mixed = tl.dot(weights.to(values.dtype), values, mixed * decay[:, None])
+    tl.store(out + rows[:, None] * D + head[None, :], (mixed / total[:, None]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def softmax_backward(y, gradient, out, trips, width, N: tl.constexpr):
+    for trip in range(trips):
+        at = (trip * tl.num_programs(0) + tl.program_id(0)) * N + tl.arange(0, N)
+        weights, slopes = tl.load(y + at).to(tl.float32), tl.load(gradient + at).to(tl.float32)
+        tl.store(out + at, (weights * (slopes - tl.sum(weights * slopes, 0))).to(out.dtype.element_ty))
+
+
+@triton.jit
+def head_norm(x, gains, out, trips, width, HEADS: tl.constexpr, D: tl.constexpr):
+    gain = tl.load(gains + tl.arange(0, D)).to(tl.float32)
+    for trip in range(trips):
+        heads = (trip * tl.num_programs(0) + tl.program_id(0)) * HEADS + tl.arange(0, HEADS)
+        at = heads[:, None] * D + tl.arange(0, D)[None, :]
+        tile = tl.load(x + at).to(tl.float32)
+        scale = tl.rsqrt(tl.sum(tile * tile, 1) / D + 1e-6)
+        tl.store(out + at, (tile * scale[:, None] * gain[None, :]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def row_argmax(x, unused, out, trips, width, N: tl.constexpr):
+    for trip in range(trips):
+        row = trip * tl.num_programs(0) + tl.program_id(0)
+        best = tl.argmax(tl.load(x + row * N + tl.arange(0, N)), 0)
+        tl.store(out.to(tl.pointer_type(tl.int32)) + row, best)
+
+
+@triton.jit
+def rotary(x, table, out, trips, width, HEADS: tl.constexpr, D: tl.constexpr):
+    half = tl.arange(0, D // 2)[None, :]
+    for trip in range(trips):
+        token = trip * tl.num_programs(0) + tl.program_id(0)
+        at = (token * HEADS + tl.arange(0, HEADS)[:, None]) * D + half
+        angles = table + token % 4096 * D + half
+        cosine, sine = tl.load(angles).to(tl.float32), tl.load(angles + D // 2).to(tl.float32)
+        first, second = tl.load(x + at).to(tl.float32), tl.load(x + at + D // 2).to(tl.float32)
+        tl.store(out + at, (first * cosine - second * sine).to(out.dtype.element_ty))
+        tl.store(out + at + D // 2, (second * cosine + first * sine).to(out.dtype.element_ty))
+
+
+@triton.jit
+def gelu_backward(x, gradient, out, trips, width, N: tl.constexpr):
+    for trip in range(trips):
+        at = (trip * tl.num_programs(0) + tl.program_id(0)) * N + tl.arange(0, N)
+        z = tl.load(x + at).to(tl.float32)
+        gate = tl.sigmoid(z * (1.5957691 + 0.0713548 * z * z))
+        slope = gate + z * gate * (1 - gate) * (1.5957691 + 0.2140644 * z * z)
+        tl.store(out + at, (slope * tl.load(gradient + at)).to(out.dtype.element_ty))
