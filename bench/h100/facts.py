@@ -23,6 +23,7 @@ extern "C" __global__ void __launch_bounds__({threads}) {name}(
   unsigned long long matrix = (tile_at >> 4) | (64ull << 32) | (1ull << 62);  // 128-byte swizzle
   tile[threadIdx.x] = v[0];
   d[8] = x;
+  for (int i = 0; i < 8; ++i) v[i] = {seed};
   // Named in PTX, so that the compiler does not copy them while a wgmma is using them.
   asm volatile(".reg .b32 sum<128>, word<4>;"
                "ld.shared.v4.u32 {{word0,word1,word2,word3}}, [%0];" :: "r"(tile_at));
@@ -65,6 +66,8 @@ MATH = {
     "FMUL": "mul.f32 %0, %0, 0f3F800001;",
     "MUFU": "ex2.approx.ftz.f32 %0, %0;",
 }
+PRODUCT = asm("mul.hi.u32 %0, %0, 998244353;", ': "+r"(v[i].x) :')
+SHIFTS = "".join(asm("shf.l.wrap.b32 %0, %0, %0, 3;", f': "+r"(v[i].{word}) :') for word in "yzwy")
 MIXES = [("FFMA", 24), ("FFMA", 48), ("FFMA", 96), ("FMUL", 48), ("FMUL", 96), ("MUFU", 8)]
 
 
@@ -91,6 +94,7 @@ class Fact:
     first: str = "0"
     footprint: int = 1 << 20
     trips: int = 200
+    seed: str = "uint4()"  # of `v`
 
 
 def matrix_fact(what: str, body: str) -> Fact:
@@ -105,14 +109,15 @@ def stream(what: str, body: str, footprint: int, shared: bool = False) -> Fact:
     return Fact(f"16 KiB an SM, {what}", body, 1024, SMS, first=first, footprint=footprint, trips=100)
 
 
-def tiles(what: str, footprint: int, trips: int) -> Fact:
-    """The SMs form a grid. Each copies 32 lines that its row shares, and 32 that its column does."""
-    rows = (f"(32 * ({block}) + threadIdx.x / 8)" for block in ("blockIdx.x / 12", "11 + blockIdx.x % 12"))
-    body = "".join(COPY.replace("data + at", f"data + {row} * 32776 + threadIdx.x % 8 + at") for row in rows)
-    body += asm("cp.async.wait_all;") + "__syncthreads();" + NEXT.format(step=8)
-    return Fact(
-        f"waiting for {what}", body, 256, SMS, 1, first="-threadIdx.x", footprint=footprint, trips=trips
-    )
+def tiles(what: str, footprint: int, trips: int, lines: int = 32, waiting: int = 0) -> Fact:
+    """The SMs form a grid. Each copies lines that its row shares, and as many that its column does."""
+    body = ""
+    for block in ("blockIdx.x / 12", "11 + blockIdx.x % 12"):
+        row = f"({lines} * ({block}) + 32 * j + threadIdx.x / 8)"
+        copy = COPY.replace("data + at", f"data + {row} * 32776 + threadIdx.x % 8 + at")
+        body += f"for (int j = 0; j < {lines // 32}; ++j) {{ {copy.replace('4096 * i', '4096 * j')} }}"
+    body += asm(f"cp.async.commit_group; cp.async.wait_group {waiting};") + "__syncthreads();"
+    return Fact(what, body + NEXT.format(step=8), 256, SMS, 1, "", "-threadIdx.x", footprint, trips)
 
 
 def in_flight(what: str, body: str, threads: int, accesses: int) -> Fact:
@@ -144,6 +149,8 @@ FACTS = [
         SHARED_LOAD.replace("ADDRESS", "tile_at + (at & 16)"),
         512,
     ),
+    Fact("4 SHF in each of 32 warps", SHIFTS, 1024, seed="data[at + i]"),
+    Fact("4 SHF and IMAD.HI in each of 32 warps", PRODUCT + SHIFTS, 1024, seed="data[at + i]"),
     Fact("24 FMUL in each of 32 warps", math("FMUL", 24), 1024),
     Fact(
         "24 FMUL and LDS.128 of one address in each of 32 warps",
@@ -186,8 +193,9 @@ FACTS = [
     stream("read from HBM", LOAD + USE, 2 << 30),
     *(in_flight("a load from HBM", LOAD + USE, threads, 1) for threads in (32, 128, 256, 512, 768, 1024)),
     *(in_flight("a copy in HBM", LOAD + USE + STORE, threads, 2) for threads in (32, 128, 256, 384, 512)),
-    tiles("tiles that are in L2", 2048, 200),
-    tiles("tiles from HBM", 1 << 20, 2000),
+    tiles("waiting for 8 KiB of tiles that are in L2", 2048, 200),
+    tiles("waiting for 8 KiB of tiles from HBM", 1 << 20, 2000),
+    tiles("32 KiB of tiles from HBM, with 128 KiB in flight", 1 << 20, 500, 128, 3),
     stream("written to HBM", STORE, 2 << 30),
     stream("read from HBM and written back", STORE + LOAD, 2 << 30),
 ]

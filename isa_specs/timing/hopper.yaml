@@ -14,6 +14,7 @@ memory:
     latency: 283
     latency_by_kib_of_tile: {8: 448}
     bandwidth: 62.4
+    tile_bandwidth: 55.8
     request_bytes: 128  # L1 asks for one line at a time (Nsight Compute's guide)
   hbm:
     latency: 681
@@ -49,7 +50,8 @@ rules:
   - {match: '^DMMA', cycles: 16, latency: 26, source: results}
 
   - {match: '^(FFMA|FMUL|FADD)\b', cycles: 1, latency: 4, source: results}
-  - {match: '^IMAD\.(WIDE|HI)', cycles: 4, latency: 7, also: {fma: 2}, source: results}
+  # A 64-bit product also keeps the ALU from one instruction.
+  - {match: '^IMAD\.(WIDE|HI)', cycles: 4, latency: 7, also: {fma: 2, alu: 2}, source: facts}
   - {match: '^(IMAD|IDP|VIADD)\b', pipe: fma-heavy, cycles: 2, latency: 4, also: {fma: 1}, source: results}
   - {match: '^HFMA2\.MMA', pipe: fp16-mma, cycles: 2, also: {tensor: 2}, latency: 8, source: results}
   - {units: [fp16], cycles: 2, latency: 4, source: results}

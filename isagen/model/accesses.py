@@ -10,6 +10,8 @@ from isagen.model.timing import LDS_UNITS, MATRIX_UNITS, Timing, Timings
 from isagen.model.trip import SECTOR_BYTES, Conditions, Line, Reuse, Spread
 
 NEAREST = "l1"
+# The loads on memory and on the register banks rest on assumptions, so a unit this close takes the verdict.
+NEAR = 0.95
 _BY_REUSE: Mapping[Reuse | None, str] = {"none": "hbm", "wave": NEAREST, "others": "l2", "all": "l2"}
 _SCATTERED = 4
 _LOADS_REMEMBERED = 64
@@ -27,6 +29,7 @@ class Accesses:
     mixing: float = 0  # 1 if it serves as many bytes of writes as of reads, 0 if only one kind
     tiles_from: str = "hbm"  # what every workgroup reads has been fetched by the earlier ones
     tile_kib: float = 0  # that a workgroup reads in a trip, if a barrier makes each wave wait for all of it
+    matrix_bound: bool = False  # the clock then falls, so L2 reaches its peak in bytes a cycle
 
     @property
     def shares_tiles(self) -> bool:
@@ -41,6 +44,13 @@ class Accesses:
 
     def bandwidth_of(self, level: str) -> float | None:
         figures = self.figures[level]
+        if (
+            figures.tile_bandwidth
+            and self.shares_tiles
+            and self.tiles_from == "hbm"
+            and not self.matrix_bound
+        ):
+            return figures.tile_bandwidth
         if not (figures.bandwidth and figures.mixed_bandwidth):
             return figures.bandwidth
         return figures.bandwidth + self.mixing * (figures.mixed_bandwidth - figures.bandwidth)
@@ -147,11 +157,20 @@ def plan_accesses(
         level, reason = "hbm", "each workgroup has data of its own"
     elif level == "hbm" and "hbm" not in levels.values() and "l2" in known.values():
         level, reason = "l2", "workgroups read the same data"
-    moved = [0.0, 0.0]  # read, and written
+    moved = [0.0, 0.0]  # by one wave: read, and written
     for at in (at for at in positions if levels[at] == level):
         moved[timings[at].stores] += bytes_moved(timings[at], lines[at].spread, level, table)
     is_common = all(lines[at].reuse == "all" for at in positions if not timings[at].stores)
     has_barrier = any(timing.rule and timing.rule.barrier is not None for timing in set(timings))
-    tile_kib = has_barrier * when.workgroup_waves * moved[0] / 1024
-    mixing = 2 * min(moved) / (sum(moved) or 1)
-    return Accesses(level, levels, figures, reason, mixing, "l2" if is_common else "hbm", tile_kib)
+    matrix_cycles = sum(timing.cycles for timing in timings if timing.unit in MATRIX_UNITS)
+    peak_bytes = matrix_cycles * (figures[level].bandwidth or 0) / table.target.simds_per_cu
+    return Accesses(
+        level,
+        levels,
+        figures,
+        reason,
+        mixing=2 * min(moved) / (sum(moved) or 1),
+        tiles_from="l2" if is_common else "hbm",
+        tile_kib=has_barrier * when.workgroup_waves * moved[0] / 1024,
+        matrix_bound=peak_bytes >= NEAR * sum(moved),
+    )

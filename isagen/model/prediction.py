@@ -7,18 +7,17 @@ from functools import cache, cached_property, partial
 from itertools import accumulate
 
 from isagen.isa.instruction import NO_UNIT, Instruction
+from isagen.model.accesses import NEAR
 from isagen.model.banks import passes_of
 from isagen.model.rules import Rule
 from isagen.model.simulator import Outcome, Step, simulate
 from isagen.model.stalls import Stalls, find_stalls
 from isagen.model.steps import ISSUE, Program, program_of
-from isagen.model.timing import Timing, Timings
+from isagen.model.timing import LDS_UNITS, Timing, Timings
 from isagen.model.trip import Conditions, Line, lines_of
 
 # To see whether an instruction with no figure could matter, it gets those of the slowest that are known.
 _WORST_CYCLES, _WORST_LATENCY = 64, 1000
-# The loads on memory and on the register banks rest on assumptions, so a unit this close takes the verdict.
-_NEAR = 0.95
 _BANKS = "registers"
 _LEVEL_STEPS = 256  # how far waves with different code may drift apart
 
@@ -103,10 +102,10 @@ class Prediction:
         levels = self.program.accesses.figures
         name = max(
             self.busy,
-            key=lambda name: self.busy[name] * (_NEAR if name in (_BANKS, *levels) else 1),
+            key=lambda name: self.busy[name] * (NEAR if name in (_BANKS, *levels) else 1),
             default=None,
         )
-        if name is None or name in (ISSUE, _BANKS, *levels):
+        if name is None or name in (ISSUE, _BANKS, *levels, *LDS_UNITS):
             return name
         holders: dict[str, float] = defaultdict(float)
         for timing, count in Counter(self.program.timings).items():

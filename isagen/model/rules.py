@@ -68,6 +68,7 @@ class Level:
     latency: float
     bandwidth: float | None = None
     mixed_bandwidth: float | None = None  # while reads and writes take turns
+    tile_bandwidth: float | None = None  # while a grid of workgroups shares tiles that stream from HBM
     request_bytes: int = 0  # that a request for part of a line costs
     latency_by_kib_in_flight: Mapping[float, float] = field(default_factory=dict)
     mixed_latency_by_kib_in_flight: Mapping[float, float] = field(default_factory=dict)  # of both kinds
