@@ -66,10 +66,6 @@ DEVELOPMENT = [
     Case("variance fp32", "variance", 32, "fp32", {"N": 1024}),
     *_cuda(32, "matrix_vector", "stencil_wave", "quantise"),
     *_cuda(512, "nearest_centre", "lorenz", "bitonic_sort"),
-]
-# These were written without sight of the model, and first timed after it had predicted them.
-# timed.json keeps those predictions.
-HELD_OUT = [
     _matmul("matmul 64x128x64", 64, 128, 64, False, warps=4, stages=4),
     _matmul("matmul 128x256x32 bf16", 128, 256, 32, True, stages=5, element="bf16"),
     _matmul("matmul 128x64x32 tf32", 128, 64, 32, False, warps=4, stages=4, element="fp32"),
@@ -82,6 +78,22 @@ HELD_OUT = [
     Case("gelu backward", "gelu_backward", 32, "bf16", {"N": 2048}),
     *_cuda(64, "manhattan_distance", "stencil_sobel", "stencil_derivative", "adam_step"),
     *_cuda(512, "dp4a_tile", "ntt_butterflies"),
+]
+# These were written without sight of the model, and first timed after it had predicted them.
+# timed.json keeps those predictions.
+HELD_OUT = [
+    _matmul("matmul 128x64x128", 128, 64, 128, False, warps=4),
+    _matmul("matmul 256x128x32 bf16", 256, 128, 32, True, stages=4, element="bf16"),
+    _matmul("matmul 64x128x32 tf32", 64, 128, 32, False, warps=4, element="fp32"),
+    Case("attention 128x32 d=128", "attention", 32, "bf16", {"M": 128, "N": 32, "D": 128}, stages=4),
+    Case("attention backward", "attention_backward", 32, "fp16", {"M": 64, "N": 64, "D": 64}, warps=4),
+    Case("biased softmax", "biased_softmax", 16, "fp16", {"ROWS": 8, "N": 512}, warps=4),
+    Case("rmsnorm backward", "rmsnorm_backward", 16, "bf16", {"N": 4096}),
+    Case("cosine similarity", "cosine_similarity", 32, "fp16", {"ROWS": 8, "D": 256}, warps=4),
+    Case("running sum", "running_sum", 32, "fp32", {"ROWS": 8, "N": 128}, warps=4),
+    *_cuda(64, "bounding_box", "stencil_blur"),
+    *_cuda(32, "stencil_heat_3d", "int4_matvec"),
+    *_cuda(512, "ray_boxes", "local_alignment", "complex_horner"),
 ]
 
 

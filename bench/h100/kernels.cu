@@ -399,3 +399,112 @@ KERNEL(ntt_butterflies, unsigned, unsigned) {
   }
   for (int i = 0; i < 4; ++i) out[i * THREADS + THREAD] = x[i];
 }
+
+// The box around points that are stored as x, y, z.
+KERNEL(bounding_box, float, float2) {
+  float low[3] = {1e30f, 1e30f, 1e30f}, high[3] = {-1e30f, -1e30f, -1e30f};
+  HOT_LOOP {
+    const float* point = a + 3 * (trip * THREADS + THREAD);
+    for (int i = 0; i < 3; ++i) low[i] = fminf(low[i], point[i]), high[i] = fmaxf(high[i], point[i]);
+  }
+  for (int i = 0; i < 3; ++i) out[i * THREADS + THREAD] = make_float2(low[i], high[i]);
+}
+
+// A 5 x 5 Gaussian. A block marches down 256 columns, and keeps five rows, blurred across, in registers.
+KERNEL(stencil_blur, float, float) {
+  int at = blockIdx.x / 16 * (trips + 4) * width + 32 + blockIdx.x % 16 * 256 + threadIdx.x;
+  auto across = [](const float* x) { return x[-2] + x[2] + 4 * (x[-1] + x[1]) + 6 * x[0]; };
+  float rows[5];
+  for (int i = 0; i < 4; ++i) rows[i] = across(a + at + i * width);
+  HOT_LOOP {
+    rows[4] = across(a + at + 4 * width);
+    out[at] = (rows[0] + rows[4] + 4 * (rows[1] + rows[3]) + 6 * rows[2]) * (1.f / 256);
+    for (int i = 0; i < 4; ++i) rows[i] = rows[i + 1];
+    at += width;
+  }
+}
+
+// Seven points in three dimensions. A block marches 32 x 8 of them through planes that are 512 wide.
+KERNEL(stencil_heat_3d, double, double) {
+  const int ROW = 512 + 32;
+  int plane = (gridDim.x / 16 * 8 + 10) * ROW;
+  int at = plane + (blockIdx.x / 16 * 8 + threadIdx.x / 32 + 1) * ROW + 16 + blockIdx.x % 16 * 32 + threadIdx.x % 32;
+  double behind = a[at - plane], here = a[at];
+  HOT_LOOP {
+    double ahead = a[at + plane], around = a[at - 1] + a[at + 1] + a[at - ROW] + a[at + ROW];
+    out[at] = here + b[at] * (behind + ahead + around - 6 * here);
+    behind = here, here = ahead, at += plane;
+  }
+}
+
+// Each thread multiplies a row of 4-bit weights, with a scale for every 32, by a vector in shared memory.
+KERNEL(int4_matvec, uint4, float) {
+  __shared__ float vector[2048];
+  for (int i = threadIdx.x; i < 2048; i += 256) vector[i] = ((const float*)b)[i];
+  __syncthreads();
+  const half* scales = (const half*)(b + 512);
+  float sum = 0;
+  HOT_LOOP {
+    uint4 packed = a[trip * THREADS + THREAD];
+    unsigned words[4] = {packed.x, packed.y, packed.z, packed.w};
+    float part = 0;
+#pragma unroll
+    for (int i = 0; i < 32; ++i) part += (int(words[i / 8] >> i % 8 * 4 & 15) - 8) * vector[trip % 64 * 32 + i];
+    sum += part * __half2float(scales[trip * THREADS + THREAD]);
+  }
+  out[THREAD] = sum;
+}
+
+// The nearest box that a ray enters, by the slab test.
+KERNEL(ray_boxes, float4, float) {
+  __shared__ float4 corners[512];
+  for (int i = threadIdx.x; i < 512; i += 256) corners[i] = b[i];
+  __syncthreads();
+  float4 from = a[2 * THREAD], inverse = a[2 * THREAD + 1];
+  float nearest = 1e30f;
+  HOT_LOOP {
+    for (int i = 0; i < 2; ++i) {
+      float4 low = corners[trip % 128 * 4 + 2 * i], high = corners[trip % 128 * 4 + 2 * i + 1];
+      float x0 = (low.x - from.x) * inverse.x, x1 = (high.x - from.x) * inverse.x;
+      float y0 = (low.y - from.y) * inverse.y, y1 = (high.y - from.y) * inverse.y;
+      float z0 = (low.z - from.z) * inverse.z, z1 = (high.z - from.z) * inverse.z;
+      float enter = fmaxf(fmaxf(fminf(x0, x1), fminf(y0, y1)), fmaxf(fminf(z0, z1), 0));
+      float leave = fminf(fminf(fmaxf(x0, x1), fmaxf(y0, y1)), fmaxf(z0, z1));
+      nearest = enter <= leave ? fminf(nearest, enter) : nearest;
+    }
+  }
+  out[THREAD] = nearest;
+}
+
+// Smith and Waterman's local alignment. A lane holds four letters of the query, and runs a step behind its neighbour.
+KERNEL(local_alignment, int, int) {
+  __shared__ int text[1024];
+  for (int i = threadIdx.x; i < 1024; i += 256) text[i] = b[i] & 3;
+  __syncthreads();
+  int lane = threadIdx.x % 32, query[4], score[4] = {}, corner = 0, best = 0;
+  for (int i = 0; i < 4; ++i) query[i] = a[4 * THREAD + i] >> 4 & 3;
+  HOT_LOOP {
+    int letter = text[(trip - lane) & 1023], above = __shfl_up_sync(~0u, score[3], 1), diagonal = corner;
+    corner = above = lane ? above : 0;
+    for (int i = 0; i < 4; ++i) {
+      above = max(max(diagonal + (query[i] == letter ? 2 : -1), 0), max(above, score[i]) - 1);
+      diagonal = score[i], score[i] = above, best = max(best, above);
+    }
+  }
+  out[THREAD] = best;
+}
+
+// Evaluates a complex polynomial and its derivative, by Horner's rule.
+KERNEL(complex_horner, double2, double2) {
+  __shared__ double2 terms[256];
+  terms[threadIdx.x] = b[threadIdx.x];
+  __syncthreads();
+  double2 z = a[THREAD], value = {}, slope = {};
+  auto step = [z](double2 p, double2 c) {
+    return make_double2(c.x + p.x * z.x - p.y * z.y, c.y + p.x * z.y + p.y * z.x);
+  };
+  HOT_LOOP {
+    for (int i = 0; i < 4; ++i) slope = step(slope, value), value = step(value, terms[trip % 64 * 4 + i]);
+  }
+  out[2 * THREAD] = value, out[2 * THREAD + 1] = slope;
+}

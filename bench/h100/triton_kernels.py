@@ -170,3 +170,67 @@ def gelu_backward(x, gradient, out, trips, width, N: tl.constexpr):
         gate = tl.sigmoid(z * (1.5957691 + 0.0713548 * z * z))
         slope = gate + z * gate * (1 - gate) * (1.5957691 + 0.2140644 * z * z)
         tl.store(out + at, (slope * tl.load(gradient + at)).to(out.dtype.element_ty))
+
+
+@triton.jit
+def attention_backward(q, kv, out, trips, width, M: tl.constexpr, N: tl.constexpr, D: tl.constexpr):
+    """The gradient of the queries. A row of q holds a query and the gradient of its output."""
+    rows, head = tl.program_id(0) * M + tl.arange(0, M), tl.arange(0, D)
+    at = rows[:, None] * 2 * D + head[None, :]
+    queries, slopes = tl.load(q + at), tl.load(q + D + at)
+    saved = q + tl.num_programs(0) * M * 2 * D + 2 * rows
+    log_total, delta = tl.load(saved).to(tl.float32), tl.load(saved + 1).to(tl.float32)
+    gradient = tl.zeros((M, D), tl.float32)
+    for trip in range(trips):
+        pairs = kv + (trip * N + tl.arange(0, N))[None, :] * 2 * D + head[:, None]
+        keys, values = tl.load(pairs), tl.load(pairs + D)
+        weights = tl.exp2(tl.dot(queries, keys) * 0.1 - log_total[:, None])
+        changes = weights * (tl.dot(slopes, values) - delta[:, None])
+        gradient = tl.dot(changes.to(keys.dtype), tl.trans(keys), gradient)
+    tl.store(out + rows[:, None] * D + head[None, :], (gradient * 0.0693147).to(out.dtype.element_ty))
+
+
+@triton.jit
+def biased_softmax(x, bias, out, trips, width, ROWS: tl.constexpr, N: tl.constexpr):
+    columns = tl.arange(0, N)[None, :]
+    for trip in range(trips):
+        rows = (trip * tl.num_programs(0) + tl.program_id(0)) * ROWS + tl.arange(0, ROWS)[:, None]
+        scores = tl.load(x + rows * N + columns).to(tl.float32) * 0.125
+        scores += tl.load(bias + rows % N * N + columns)
+        weights = tl.exp(scores - tl.max(scores, 1)[:, None])
+        tl.store(out + rows * N + columns, (weights / tl.sum(weights, 1)[:, None]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def rmsnorm_backward(x, gradient, out, trips, width, N: tl.constexpr):
+    """The gains come before the rows of x, and each program's share of their gradient after those of out."""
+    columns = tl.arange(0, N)
+    gain, share = tl.load(x + columns).to(tl.float32), tl.zeros((N,), tl.float32)
+    for trip in range(trips):
+        at = (trip * tl.num_programs(0) + tl.program_id(0)) * N + columns
+        row, slopes = tl.load(x + N + at).to(tl.float32), tl.load(gradient + at).to(tl.float32)
+        scale = tl.rsqrt(tl.sum(row * row, 0) / N + 1e-6)
+        row *= scale
+        share += slopes * row
+        slopes *= gain
+        tl.store(out + at, (scale * (slopes - row * (tl.sum(slopes * row, 0) / N))).to(out.dtype.element_ty))
+    last = (trips * tl.num_programs(0) + tl.program_id(0)) * N + columns
+    tl.store(out + last, share.to(out.dtype.element_ty))
+
+
+@triton.jit
+def cosine_similarity(x, y, out, trips, width, ROWS: tl.constexpr, D: tl.constexpr):
+    for trip in range(trips):
+        rows = (trip * tl.num_programs(0) + tl.program_id(0)) * ROWS + tl.arange(0, ROWS)
+        at = rows[:, None] * D + tl.arange(0, D)[None, :]
+        p, q = tl.load(x + at).to(tl.float32), tl.load(y + at).to(tl.float32)
+        cosine = tl.sum(p * q, 1) * tl.rsqrt(tl.sum(p * p, 1) * tl.sum(q * q, 1) + 1e-12)
+        tl.store(out + rows, cosine.to(out.dtype.element_ty))
+
+
+@triton.jit
+def running_sum(x, unused, out, trips, width, ROWS: tl.constexpr, N: tl.constexpr):
+    for trip in range(trips):
+        rows = (trip * tl.num_programs(0) + tl.program_id(0)) * ROWS + tl.arange(0, ROWS)
+        at = rows[:, None] * N + tl.arange(0, N)[None, :]
+        tl.store(out + at, tl.cumsum(tl.load(x + at).to(tl.float32), 1).to(out.dtype.element_ty))
