@@ -20,6 +20,7 @@ from isagen.vendor.code import UNKNOWN
 MAX_TRIP_INSTRUCTIONS = 250_000
 _STALLS_SHOWN = 3
 _MUCH_SHORTER = 0.75
+_BUSY = 0.67
 _TIMELINE_STEPS = 400  # a gap that is a smaller part of the trip than one of these is closed
 
 
@@ -75,6 +76,12 @@ def _model_notes(prediction: Prediction) -> Iterator[str]:
         waits = accesses.shares_tiles and accesses.tiles_from == "hbm"
         level = accesses.level.upper() + " once the first has waited for HBM" * waits
         yield f"global accesses are coalesced and served by {level}{because}{others}"
+        if (
+            waits
+            and accesses.figures["l2"].tile_bandwidth
+            and prediction.busy.get("l2", 0) > _BUSY * prediction.cycles
+        ):
+            yield "workgroups keep in step; where they do not, L2 has given shared tiles a third less"
         yield f"memory figures are those of {family.memory_source}"
     if shared := sum(prediction.program.lines[at].one_address for at in accesses.levels):
         yield f"all lanes have one address in {shared} of its global accesses"

@@ -22,6 +22,7 @@ _WAVE_BYTES = 128  # a shorter step stays within a wave's own line
 _MOST_TRIPS, _MOST_ROWS, _MOST_PARTS = 8, 2, 32
 _MOST_LOADS = 128  # that are compared with each other
 _FAR = 40_503  # a second change of each workgroup index, which shows whether an address is linear in it
+_TABLE_BYTES = 1 << 24  # an address that moves less than this for so many workgroups is in a shared table
 Steps = tuple[
     int, ...
 ]  # what a trip adds to an address, then what 1 more in each index adds, the lane's first
@@ -113,15 +114,21 @@ def _shifts(steps: Steps, fixed_trips: int | None) -> Iterator[tuple[int, Reuse]
             yield rows * step + count * steps[0], "others"
 
 
+def _is_part(gap: int, step: int) -> bool:
+    parts = {step * count % _WORD: abs(count) for count in range(-_MOST_PARTS, _MOST_PARTS + 1)}
+    return any(parts.get(gap * whole % _WORD, whole + 1) <= whole for whole in range(1, _MOST_PARTS + 1))
+
+
 def _stencil_rows(addresses: Mapping[int, int], steps: Steps) -> Iterator[int]:
     """Loads on either side of a row that is read at neighbouring points. An unrolled loop's are no such."""
-    parts = {step * count % _WORD for step in steps for count in range(-_MOST_PARTS, _MOST_PARTS + 1)}
     places = set(addresses.values())
-    centres = [one for one in places if any(0 < _distance(one - other) <= _BESIDE for other in places)]
+    # Twice each centre, which may itself be in a register.
+    pairs = [(one, other) for one in places for other in places if 0 < abs(one - other) <= _BESIDE]
+    centres = {centre for one, other in pairs for centre in (2 * one, one + other)}
     for at, address in addresses.items():
-        mirrored = (centre for centre in centres if (2 * centre - address) % _WORD in places)
-        gaps = [centre - address for centre in mirrored if _distance(centre - address) > _BESIDE]
-        if gaps and not any(gap * count % _WORD in parts for gap in gaps for count in range(1, _MOST_PARTS)):
+        spans = [centre - 2 * address for centre in centres if (centre - address) % _WORD in places]
+        spans = [span for span in spans if _distance(span) > 2 * _BESIDE]
+        if spans and not any(_is_part(span, 2 * step) for span in spans for step in steps):
             yield at
 
 
@@ -150,8 +157,10 @@ def _sharing(moves: Sequence[tuple[int, int]], trip_step: int) -> Reuse | None:
     """From what the near and the far change of each workgroup index add to an address."""
     if not all(differs := [any(move) for move in moves]):
         return "others" if any(differs) else "all"
-    is_own = all(near * _FAR % _WORD == far and not _trips_to_cover(near, trip_step) for near, far in moves)
-    return "none" if is_own else None
+    if all(near * _FAR % _WORD == far for near, far in moves):
+        return None if any(_trips_to_cover(near, trip_step) for near, _ in moves) else "none"
+    wraps = max(_distance(trip_step), *(_distance(far) for _, far in moves)) < _TABLE_BYTES
+    return "others" if wraps else None
 
 
 def reuse_of(kernel: Kernel, trip: Sequence[int], trips: int | None, vendor: Timings) -> dict[int, Reuse]:
