@@ -3,7 +3,8 @@
     python bench/explain_speed.py
 
 Start-up is left out of both: a loop of one line is timed too, and subtracted. Times are the
-processor's, with that of child processes.
+processor's, with that of child processes. The runs take turns, and the quickest of each counts,
+since other work on the machine can only add time.
 """
 
 import os
@@ -20,7 +21,7 @@ from isagen.amd.asm import parser
 from isagen.amd.llvm import find_llvm
 from isagen.isa.target import find_target
 
-LINES, REPEATS = 10_000, 3
+LINES, TURNS = 10_000, 5
 MOST_AGAINST_MCA, MOST_FOR_TEN_TIMES = 1, 12
 # Instructions with their weights. Registers are drawn at random, so that few lines are the same.
 MIX = {
@@ -42,14 +43,11 @@ def listing(lines: int) -> str:
 
 
 def seconds(run: Callable[[], object]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        for cached in (parser.parse, parser._operand):
-            cached.cache_clear()
-        start = sum(os.times()[:4])
-        run()
-        times.append(sum(os.times()[:4]) - start)
-    return min(times)
+    for cached in (parser.parse, parser._operand):
+        cached.cache_clear()
+    start = sum(os.times()[:4])
+    run()
+    return sum(os.times()[:4]) - start
 
 
 def main() -> int:
@@ -62,11 +60,12 @@ def main() -> int:
         paths = [Path(folder, f"{lines}.s") for lines in (1, LINES, 10 * LINES)]
         for path in paths:
             path.write_text(listing(int(path.stem)))
-        start_up, ours, longer = (seconds(partial(isagen.explain, path, arch="gfx942")) for path in paths)
-        runs = (
+        runs = [partial(isagen.explain, path, arch="gfx942") for path in paths]
+        runs += [
             partial(subprocess.run, [*command, path], check=True, capture_output=True) for path in paths[:2]
-        )
-        mca_start_up, theirs = map(seconds, runs)
+        ]
+        turns = [list(map(seconds, runs)) for _ in range(TURNS)]
+    start_up, ours, longer, mca_start_up, theirs = map(min, zip(*turns, strict=True))
     against_mca, growth = (ours - start_up) / (theirs - mca_start_up), (longer - start_up) / (ours - start_up)
     print(f"{LINES:,} lines: explain {ours:.2f} s, llvm-mca {theirs:.2f} s")
     print(f"{10 * LINES:,} lines: explain {longer:.2f} s")

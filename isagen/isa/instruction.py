@@ -17,6 +17,7 @@ NO_UNIT = "internal"  # waits and hints
 Flow = Literal["next", "branch", "jump", "end"]
 
 _COMMA_OR_BRACKETS = re.compile(r",|\[[^\]]*\]|\([^)]*\)|\{[^}]*\}")
+_BRACKETED_COMMA = re.compile(r"\[[^\]]*,|\([^)]*,|\{[^}]*,")
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,10 @@ class Instruction:
 
 def split_operands(text: str) -> list[str]:
     """At the commas outside brackets. Spaces are kept, so that positions in the line can be worked out."""
+    if not _BRACKETED_COMMA.search(text):
+        return text.split(",") if text else []
     commas = [found.start() for found in _COMMA_OR_BRACKETS.finditer(text) if found[0] == ","]
-    return [text[start + 1 : end] for start, end in pairwise([-1, *commas, len(text)])] if text else []
+    return [text[start + 1 : end] for start, end in pairwise([-1, *commas, len(text)])]
 
 
 def plain_number(text: str, complaint: str, signed: bool = False) -> int:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from isagen.isa.instruction import NO_UNIT
 from isagen.model.links import CHAIN, LDS_LATENCY, MEMORY_LATENCY
@@ -42,8 +43,9 @@ class _Changes:
         self, change: Callable[[Step], Step], only: Collection[int] | None = None
     ) -> Callable[[], float]:
         def cycles() -> float:
-            chosen = set(range(len(self.program.steps)) if only is None else only)
-            steps = [change(step) if at in chosen else step for at, step in enumerate(self.program.steps)]
+            steps, changed = list(self.program.steps), cache(change)
+            for at in range(len(steps)) if only is None else only:
+                steps[at] = changed(steps[at])
             return run_steps(steps, self.program, self.base.table, self.when).cycles
 
         return cycles

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import cycle
 from typing import NamedTuple
 
@@ -14,8 +15,7 @@ BARRIER, BRANCH, OWN_PACE = "barrier", "branch", "one wave's issue rate"
 BUSY = " busy"
 
 
-@dataclass(frozen=True)
-class Stall:
+class Stall(NamedTuple):
     position: int
     cause: str
     cycles: float  # as one wave sees them, in each trip
@@ -28,11 +28,12 @@ class Stalls:
     by_cause: Mapping[str, float]  # a wave's time in a trip, apart from waiting for a busy unit
 
 
-class Span(NamedTuple):
-    start: float
-    cycles: float
-    wave: int
-    position: int
+Span = tuple[float, float, int, int]  # start, cycles, wave and position
+
+
+@cache
+def _busy(resource: str) -> str:
+    return resource.partition("/")[0] + BUSY * (resource != WAKE_UP)
 
 
 def _waits(wave: Wave, count: int, earliest: float) -> Iterator[tuple[str, float, int | None]]:
@@ -42,14 +43,14 @@ def _waits(wave: Wave, count: int, earliest: float) -> Iterator[tuple[str, float
     if wave.steps[count % length - 1].barrier is not None and history[here - ENTRIES + DONE] > earliest:
         yield BARRIER, history[here - ENTRIES + DONE] - earliest, None
         earliest = history[here - ENTRIES + DONE]
-    links = (link for link in step.links + step.links_in_pipe if here + link.entry >= 0)
-    ready, link = max(((history[here + link.entry] + link.delay, link) for link in links), default=(0, None))
-    if link and ready > earliest:
-        yield link.cause, ready - earliest, (count - distance(link)) % length
-        earliest = ready
+    if step.links or step.links_in_pipe:
+        links = step.links + step.links_in_pipe
+        times = [(history[here + link.entry] + link.delay, link) for link in links if here + link.entry >= 0]
+        if times and (last := max(times))[0] > earliest:
+            yield last[1].cause, last[0] - earliest, (count - distance(last[1])) % length
+            earliest = last[0]
     if history[here + ISSUED] > earliest:
-        resource = history[here + BLOCKED_BY].partition("/")[0]
-        yield resource + BUSY * (resource != WAKE_UP), history[here + ISSUED] - earliest, None
+        yield _busy(history[here + BLOCKED_BY]), history[here + ISSUED] - earliest, None
 
 
 def find_stalls(program: Program, outcome: Outcome, issue_interval: float) -> Stalls:
@@ -96,5 +97,5 @@ def timeline(program: Program, outcome: Outcome) -> tuple[float, dict[str, list[
     for number, wave in enumerate(outcome.waves):
         for start, (position, unit, cycles) in zip(wave.history[STARTED::ENTRIES], cycle(held)):
             if cycles and start < end and start + cycles > begin:
-                spans[unit].append(Span(start - begin, cycles, number, position))
+                spans[unit].append((start - begin, cycles, number, position))
     return end - begin, spans

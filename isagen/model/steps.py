@@ -97,6 +97,7 @@ def program_of(lines: Sequence[Line], timings: Sequence[Timing], table: Timings,
     operands = table.vendor.operand_cycles(instructions, facts) if when.bank_conflicts else {}
     misaligned_cycles = 0 if when.aligned else facts.get("misaligned_cycles", 0)
     bare: dict[tuple[Timing, str | None, Spread | None], Step] = {}
+    alike: dict[Step, Step] = {}  # one object for equal steps keeps a long loop in the processor's cache
     steps, conflicts, misaligned = [], [], []
     for position, (line, timing) in enumerate(zip(lines, timings, strict=True)):
         key = timing, accesses.levels.get(position), line.spread
@@ -120,21 +121,7 @@ def program_of(lines: Sequence[Line], timings: Sequence[Timing], table: Timings,
         links, inside = tuple(before_issue.get(position, ())), tuple(in_pipe.get(position, ()))
         priority = table.vendor.priority_set_by(line.instruction) if not claims else None
         sleeps = bool(line.instruction.waits)
-        steps.append(
-            Step(
-                pace,
-                links,
-                claims,
-                blocks,
-                queued,
-                latency,
-                order,
-                in_flight,
-                inside,
-                barrier,
-                priority,
-                sleeps,
-                wake_up,
-            )
-        )
+        fields = pace, links, claims, blocks, queued, latency, order, in_flight, inside, barrier, priority
+        step = Step(*fields, sleeps, wake_up)
+        steps.append(alike.setdefault(step, step))
     return Program(lines, timings, steps, accesses, conflicts, misaligned)

@@ -83,6 +83,7 @@ def unit_of(mnemonic: str) -> str:
     return first_match(_UNITS, mnemonic) or "vmem"
 
 
+@lru_cache(maxsize=4096)
 def counters_of(mnemonic: str, returns: bool) -> tuple[str, ...]:
     """As gfx12 names them."""
     unit = unit_of(mnemonic)
@@ -94,6 +95,7 @@ def counters_of(mnemonic: str, returns: bool) -> tuple[str, ...]:
     return (counter, "dscnt") if mnemonic.startswith("flat_") else (counter,)
 
 
+@lru_cache(maxsize=4096)
 def flow_of(mnemonic: str) -> Flow:
     if mnemonic.startswith(("s_endpgm", "s_setpc", "s_set_pc")):
         return "end"

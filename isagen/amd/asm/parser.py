@@ -50,7 +50,12 @@ def spell(file: str, first: int, count: int) -> str:
 
 def mnemonic_of(text: str) -> str:
     """Of a dual-issue pair, the first half's."""
-    return _ENCODING_SUFFIX.sub("", text.partition(" ")[0])
+    return _without_encoding(text.partition(" ")[0])
+
+
+@lru_cache(maxsize=4096)
+def _without_encoding(opcode: str) -> str:
+    return _ENCODING_SUFFIX.sub("", opcode)
 
 
 def _result_count(mnemonic: str, operands: list[str]) -> int:
@@ -109,10 +114,10 @@ def parse(text: str, roles: tuple[str, ...] = ()) -> Instruction:
         head, _, tail = half.partition(" ")
         parts = split_operands(tail)
         result_counts.append(_result_count(mnemonic, parts))
-        start = position + len(head) + 1
+        start, reads_result = position + len(head) + 1, bool(_READS_ITS_RESULT.match(mnemonic))
         for index, part in enumerate(parts):
             written = index < result_counts[-1]
-            read = not written or bool(_READS_ITS_RESULT.match(mnemonic))
+            read = not written or reads_result
             if len(operands) < len(roles):
                 read, written = roles[len(operands)] != "out", roles[len(operands)] != "in"
             own, names = _operand(part, len(operands), start, read, written)
@@ -121,7 +126,9 @@ def parse(text: str, roles: tuple[str, ...] = ()) -> Instruction:
             writes.update(names if written else ())
             operands.append(part.strip())
             start += len(part) + 1
-        implicit_reads, implicit_writes = _implicit(head + " lds" * bool(re.search(r" lds\b", tail)))
+        implicit_reads, implicit_writes = _implicit(
+            head + " lds" * bool(" lds" in tail and re.search(r" lds\b", tail))
+        )
         reads.update(implicit_reads)
         writes.update(implicit_writes)
         position += len(half) + len(" :: ")
