@@ -78,10 +78,6 @@ DEVELOPMENT = [
     Case("gelu backward", "gelu_backward", 32, "bf16", {"N": 2048}),
     *_cuda(64, "manhattan_distance", "stencil_sobel", "stencil_derivative", "adam_step"),
     *_cuda(512, "dp4a_tile", "ntt_butterflies"),
-]
-# These were written without sight of the model, and first timed after it had predicted them.
-# timed.json keeps those predictions.
-HELD_OUT = [
     _matmul("matmul 128x64x128", 128, 64, 128, False, warps=4),
     _matmul("matmul 256x128x32 bf16", 256, 128, 32, True, stages=4, element="bf16"),
     _matmul("matmul 64x128x32 tf32", 64, 128, 32, False, warps=4, element="fp32"),
@@ -94,6 +90,22 @@ HELD_OUT = [
     *_cuda(64, "bounding_box", "stencil_blur"),
     *_cuda(32, "stencil_heat_3d", "int4_matvec"),
     *_cuda(512, "ray_boxes", "local_alignment", "complex_horner"),
+]
+# These were written without sight of the model, and first timed after it had predicted them.
+# timed.json keeps those predictions.
+HELD_OUT = [
+    _matmul("matmul 64x64x128", 64, 64, 128, True, warps=4),
+    _matmul("matmul 64x256x64 bf16", 64, 256, 64, False, stages=4, element="bf16"),
+    _matmul("matmul 256x128x32 tf32", 256, 128, 32, False, element="fp32"),
+    Case("attention capped", "capped_attention", 32, "bf16", {"M": 128, "N": 64, "D": 128}, stages=2),
+    Case("attention decode", "decode_attention", 16, "fp16", {"M": 16, "N": 64, "D": 128}, warps=4),
+    Case("log-softmax", "log_softmax", 16, "bf16", {"CLASSES": 3072, "N": 4096}, warps=4),
+    Case("group norm", "group_norm", 16, "fp16", {"CHANNELS": 16, "PIXELS": 256}),
+    Case("column maximum", "column_maximum", 32, "bf16", {"ROWS": 16, "N": 256}, warps=4),
+    Case("gated recurrence", "gated_recurrence", 64, "bf16", {"N": 512}, warps=4),
+    *_cuda(32, "line_fit", "stencil_reaction"),
+    *_cuda(64, "stencil_weno", "alpha_blend"),
+    *_cuda(512, "gaussian_splats", "shortest_paths", "rate_paths"),
 ]
 
 

@@ -508,3 +508,111 @@ KERNEL(complex_horner, double2, double2) {
   }
   out[2 * THREAD] = value, out[2 * THREAD + 1] = slope;
 }
+
+// The sums for a least-squares line, kept in double precision.
+KERNEL(line_fit, float2, double) {
+  double sums[4] = {};
+  HOT_LOOP {
+    float2 xs = a[trip * THREADS + THREAD], ys = b[trip * THREADS + THREAD];
+    double x[2] = {xs.x, xs.y}, y[2] = {ys.x, ys.y};
+    for (int i = 0; i < 2; ++i) sums[0] += x[i], sums[1] += y[i], sums[2] += x[i] * x[i], sums[3] += x[i] * y[i];
+  }
+  for (int i = 0; i < 4; ++i) out[i * THREADS + THREAD] = sums[i];
+}
+
+// Gray and Scott's two chemicals react and diffuse. A block takes 32 x 8 points at a time, along eight rows.
+KERNEL(stencil_reaction, float2, float2) {
+  int at = (blockIdx.x / 2 * 8 + threadIdx.x / 32 + 1) * width + 32 + blockIdx.x % 2 * 2048 + threadIdx.x % 32;
+  HOT_LOOP {
+    float2 c = a[at], n = a[at - width], s = a[at + width], w = a[at - 1], e = a[at + 1];
+    float rate = c.x * c.y * c.y;
+    float du = 0.16f * (n.x + s.x + w.x + e.x - 4 * c.x) - rate + 0.035f * (1 - c.x);
+    float dv = 0.08f * (n.y + s.y + w.y + e.y - 4 * c.y) + rate - 0.1f * c.y;
+    out[at] = make_float2(c.x + du, c.y + dv);
+    at += 32;
+  }
+}
+
+// The value at a cell's face, by fifth-order WENO.
+KERNEL(stencil_weno, float, float) {
+  auto weight = [](float ideal, float curve, float slope) {
+    float rough = 1e-6f + 13.f / 12 * curve * curve + 0.25f * slope * slope;
+    return __fdividef(ideal, rough * rough);
+  };
+  HOT_LOOP {
+    int at = 32 + trip * THREADS + THREAD;
+    float p = a[at - 2], q = a[at - 1], r = a[at], s = a[at + 1], t = a[at + 2];
+    float left = weight(0.1f, p - 2 * q + r, p - 4 * q + 3 * r), middle = weight(0.6f, q - 2 * r + s, q - s);
+    float right = weight(0.3f, r - 2 * s + t, 3 * r - 4 * s + t);
+    float sum = left * (2 * p - 7 * q + 11 * r) + middle * (5 * r + 2 * s - q) + right * (2 * r + 5 * s - t);
+    out[at] = __fdividef(sum, 6 * (left + middle + right));
+  }
+}
+
+// Lays one image of 8-bit RGBA over another.
+KERNEL(alpha_blend, uchar4, uchar4) {
+  HOT_LOOP {
+    int at = trip * THREADS + THREAD;
+    uchar4 top = a[at], under = b[at];
+    auto mix = [top](unsigned x, unsigned y) { return (x * top.w + y * (255 - top.w) + 127) / 255; };
+    out[at] = make_uchar4(mix(top.x, under.x), mix(top.y, under.y), mix(top.z, under.z), mix(255, under.w));
+  }
+}
+
+// A block blends Gaussians, front to back, into 16 x 16 pixels.
+KERNEL(gaussian_splats, float4, float4) {
+  __shared__ float2 centres[256];
+  __shared__ float4 conics[256], colours[256];
+  centres[threadIdx.x] = ((const float2*)b)[THREAD];
+  conics[threadIdx.x] = a[2 * THREAD], colours[threadIdx.x] = a[2 * THREAD + 1];
+  __syncthreads();
+  float column = threadIdx.x % 16, row = threadIdx.x / 16;
+  float4 pixel = {0, 0, 0, 1};
+  HOT_LOOP {
+    for (int i = 0; i < 4; ++i) {
+      int at = trip % 64 * 4 + i;
+      float4 conic = conics[at], colour = colours[at];
+      float x = centres[at].x - column, y = centres[at].y - row;
+      float power = -0.5f * (conic.x * x * x + conic.z * y * y) - conic.y * x * y;
+      float share = fminf(0.99f, conic.w * __expf(power)) * pixel.w;
+      pixel.x += share * colour.x, pixel.y += share * colour.y, pixel.z += share * colour.z, pixel.w -= share;
+    }
+  }
+  out[THREAD] = pixel;
+}
+
+// Floyd and Warshall's min-plus product. A thread holds 4 x 4 distances, and tries four waypoints in a trip.
+KERNEL(shortest_paths, float4, float) {
+  __shared__ float4 to[64][16], from[64][16];
+  for (int i = threadIdx.x; i < 1024; i += 256) to[i / 16][i % 16] = a[i], from[i / 16][i % 16] = b[i];
+  __syncthreads();
+  float least[16];
+  for (int i = 0; i < 16; ++i) least[i] = out[i * THREADS + THREAD];
+  HOT_LOOP {
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      float4 p = to[trip % 16 * 4 + k][threadIdx.x / 16], q = from[trip % 16 * 4 + k][threadIdx.x % 16];
+      float first[4] = {p.x, p.y, p.z, p.w}, second[4] = {q.x, q.y, q.z, q.w};
+      for (int i = 0; i < 16; ++i) least[i] = fminf(least[i], first[i / 4] + second[i % 4]);
+    }
+  }
+  for (int i = 0; i < 16; ++i) out[i * THREADS + THREAD] = least[i];
+}
+
+// Paths of an interest rate that reverts to its mean. The noise is the sum of two uniforms from PCG32.
+KERNEL(rate_paths, float, double) {
+  unsigned long long state = THREAD * 0x9e3779b97f4a7c15ull;
+  auto uniform = [&state] {
+    state = state * 6364136223846793005ull + 1442695040888963407ull;
+    unsigned bits = (state ^ state >> 18) >> 27;
+    return __funnelshift_r(bits, bits, state >> 59) * 0x1p-32;
+  };
+  double rate = a[THREAD], discount = 1;
+  HOT_LOOP {
+    double noise = uniform() - 1;
+    noise += uniform();
+    rate += 0.002 * (0.04 - rate) + 0.0015 * noise;
+    discount *= 1 - 0.004 * rate;
+  }
+  out[THREAD] = discount;
+}

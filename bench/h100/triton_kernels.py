@@ -234,3 +234,86 @@ def running_sum(x, unused, out, trips, width, ROWS: tl.constexpr, N: tl.constexp
         rows = (trip * tl.num_programs(0) + tl.program_id(0)) * ROWS + tl.arange(0, ROWS)
         at = rows[:, None] * N + tl.arange(0, N)[None, :]
         tl.store(out + at, tl.cumsum(tl.load(x + at).to(tl.float32), 1).to(out.dtype.element_ty))
+
+
+@triton.jit
+def capped_attention(q, kv, out, trips, width, M: tl.constexpr, N: tl.constexpr, D: tl.constexpr):
+    """The scores are capped at 50 by a tanh."""
+    rows, head = tl.program_id(0) * M + tl.arange(0, M), tl.arange(0, D)
+    queries = tl.load(q + rows[:, None] * D + head[None, :])
+    largest, total = tl.full((M,), -1e30, tl.float32), tl.zeros((M,), tl.float32)
+    mixed = tl.zeros((M, D), tl.float32)
+    for trip in range(trips):
+        keys = trip * N + tl.arange(0, N)
+        scores = tl.dot(queries, tl.load(kv + keys[None, :] * 2 * D + head[:, None]))
+        scores = 100 * tl.sigmoid(scores * 0.004) - 50
+        raised = tl.maximum(largest, tl.max(scores, 1))
+        weights, decay = tl.exp(scores - raised[:, None]), tl.exp(largest - raised)
+        total, largest = total * decay + tl.sum(weights, 1), raised
+        values = tl.load(kv + D + keys[:, None] * 2 * D + head[None, :])
+        mixed = tl.dot(weights.to(values.dtype), values, mixed * decay[:, None])
+    tl.store(out + rows[:, None] * D + head[None, :], (mixed / total[:, None]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def decode_attention(q, kv, out, trips, width, M: tl.constexpr, N: tl.constexpr, D: tl.constexpr):
+    """M heads of one token share a cache of keys and values, and each program has its own."""
+    rows, head = tl.program_id(0) * M + tl.arange(0, M), tl.arange(0, D)
+    queries = tl.load(q + rows[:, None] * D + head[None, :])
+    largest, total = tl.full((M,), -1e30, tl.float32), tl.zeros((M,), tl.float32)
+    mixed = tl.zeros((M, D), tl.float32)
+    for trip in range(trips):
+        keys = (tl.program_id(0) * trips + trip) * N + tl.arange(0, N)
+        scores = tl.dot(queries, tl.load(kv + keys[None, :] * 2 * D + head[:, None])) * 0.1
+        raised = tl.maximum(largest, tl.max(scores, 1))
+        weights, decay = tl.exp2(scores - raised[:, None]), tl.exp2(largest - raised)
+        total, largest = total * decay + tl.sum(weights, 1), raised
+        values = tl.load(kv + D + keys[:, None] * 2 * D + head[None, :])
+        mixed = tl.dot(weights.to(values.dtype), values, mixed * decay[:, None])
+    tl.store(out + rows[:, None] * D + head[None, :], (mixed / total[:, None]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def log_softmax(x, unused, out, trips, width, CLASSES: tl.constexpr, N: tl.constexpr):
+    columns = tl.arange(0, N)
+    for trip in range(trips):
+        at = (trip * tl.num_programs(0) + tl.program_id(0)) * CLASSES + columns
+        row = tl.load(x + at, columns < CLASSES, float("-inf")).to(tl.float32)
+        row -= tl.max(row, 0)
+        tl.store(out + at, (row - tl.log(tl.sum(tl.exp(row), 0))).to(out.dtype.element_ty), columns < CLASSES)
+
+
+@triton.jit
+def group_norm(x, affine, out, trips, width, CHANNELS: tl.constexpr, PIXELS: tl.constexpr):
+    """One of an image's 32 groups of channels in a trip, followed by SiLU."""
+    for trip in range(trips):
+        channels = (trip * tl.num_programs(0) + tl.program_id(0)) * CHANNELS + tl.arange(0, CHANNELS)[:, None]
+        at, pairs = channels * PIXELS + tl.arange(0, PIXELS)[None, :], affine + channels % (32 * CHANNELS) * 2
+        tile = tl.load(x + at).to(tl.float32)
+        tile -= tl.sum(tile) / (CHANNELS * PIXELS)
+        tile *= tl.rsqrt(tl.sum(tile * tile) / (CHANNELS * PIXELS) + 1e-5)
+        tile = tile * tl.load(pairs) + tl.load(pairs + 1)
+        tl.store(out + at, (tile * tl.sigmoid(tile)).to(out.dtype.element_ty))
+
+
+@triton.jit
+def column_maximum(x, unused, out, trips, width, ROWS: tl.constexpr, N: tl.constexpr):
+    """The largest magnitude in each of 4096 columns, over a program's share of the rows."""
+    columns = tl.program_id(0) % (4096 // N) * N + tl.arange(0, N)
+    rows = tl.program_id(0) // (4096 // N) * trips * ROWS + tl.arange(0, ROWS)
+    x += rows[:, None] * width + columns[None, :]
+    largest = tl.zeros((N,), tl.float32)
+    for _ in range(trips):
+        largest = tl.maximum(largest, tl.max(tl.abs(tl.load(x).to(tl.float32)), 0))
+        x += ROWS * width
+    tl.store(out + tl.program_id(0) * N + tl.arange(0, N), largest.to(out.dtype.element_ty))
+
+
+@triton.jit
+def gated_recurrence(x, gates, out, trips, width, N: tl.constexpr):
+    """A minimal GRU. A program takes N channels through time."""
+    state = tl.zeros((N,), tl.float32)
+    for trip in range(trips):
+        at = (trip * tl.num_programs(0) + tl.program_id(0)) * N + tl.arange(0, N)
+        state += tl.sigmoid(tl.load(gates + at).to(tl.float32)) * (tl.load(x + at) - state)
+        tl.store(out + at, state.to(out.dtype.element_ty))
