@@ -1,5 +1,6 @@
 """Which level of memory serves each access. This is judged from the code, as nothing is run."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ NEAREST = "l1"
 # The loads on memory and on the register banks rest on assumptions, so a unit this close takes the verdict.
 NEAR = 0.95
 _BY_REUSE: Mapping[Reuse | None, str] = {"none": "hbm", "wave": NEAREST, "others": "l2", "all": "l2"}
+_LDS_READ = re.compile(r"LDS|ds_(read|load)")
 _SCATTERED = 4
 _LOADS_REMEMBERED = 64
 _WIDEST_ELEMENT = (
@@ -88,11 +90,16 @@ def bytes_moved(timing: Timing, spread: Spread | None, level: str, table: Timing
     return max(spread.sectors * SECTOR_BYTES, spread.lines * table.family.memory[level].request_bytes)
 
 
-def _likely_level(timings: Sequence[Timing]) -> tuple[str, str]:
+def _likely_level(lines: Sequence[Line], timings: Sequence[Timing]) -> tuple[str, str]:
     """Tiles are shared between workgroups, and so mostly found in L2. A stream is read once."""
     if any(timing.unit in MATRIX_UNITS for timing in timings):
         return "l2", "it multiplies matrices, whose tiles workgroups share"
-    lds = sum(t.cycles for t in timings if t.unit in LDS_UNITS and not t.access_bytes)
+    # A reduction uses the unit too, but for shuffles, and reads each word once.
+    lds = sum(
+        timing.cycles
+        for line, timing in zip(lines, timings, strict=True)
+        if timing.unit in LDS_UNITS and not timing.access_bytes and _LDS_READ.match(line.instruction.mnemonic)
+    )
     loads = [timing for timing in timings if timing.access_bytes]
     if not any(timing.stores for timing in loads) and lds > sum(timing.cycles for timing in loads):
         return "l2", "it stages tiles in LDS, which workgroups are taken to share"
@@ -146,7 +153,7 @@ def plan_accesses(
     positions = [position for position, timing in enumerate(timings) if timing.access_bytes]
     if not (positions and figures):
         return Accesses(None, {}, figures)
-    level, reason = (chosen, "") if chosen else _likely_level(timings)
+    level, reason = (chosen, "") if chosen else _likely_level(lines, timings)
     hits = _hits(lines, timings, table, bool(chosen))
     known = {} if chosen else {at: _BY_REUSE[lines[at].reuse] for at in positions if lines[at].reuse}
     levels = {

@@ -36,6 +36,7 @@ STREAMS = {
     "structures": ("p[3 * at] + p[3 * at + 1] + p[3 * at + 2]", 3),
     "interleaved_rows": ("p[at / 8u * 16 + x % 8u] + p[at / 8u * 16 + x % 8u + 8]", 2),
     "centre_in_a_register": ("p[at + all] + p[at - 1] + p[at + 1] + p[at - 544] + p[at + 544]", 1),
+    "reduced_over_lanes": (" + ".join(f"__shfl_xor_sync(~0u, p[at ^ width], {n})" for n in (1, 2, 4)), 1),
     "table": ("p[at] + q[at % 65536u]", 1),
     "wrapping_index": ("p[at - 1u] + p[at + 0u] + p[at + 1u]", 1),
     "halo_of_a_vector": ("p[4 * at - 1] + total(((const float4*)p)[at]) + p[4 * at + 4]", 4),
