@@ -90,10 +90,6 @@ DEVELOPMENT = [
     *_cuda(64, "bounding_box", "stencil_blur"),
     *_cuda(32, "stencil_heat_3d", "int4_matvec"),
     *_cuda(512, "ray_boxes", "local_alignment", "complex_horner"),
-]
-# These were written without sight of the model, and first timed after it had predicted them.
-# timed.json keeps those predictions.
-HELD_OUT = [
     _matmul("matmul 64x64x128", 64, 64, 128, True, warps=4),
     _matmul("matmul 64x256x64 bf16", 64, 256, 64, False, stages=4, element="bf16"),
     _matmul("matmul 256x128x32 tf32", 256, 128, 32, False, element="fp32"),
@@ -106,6 +102,22 @@ HELD_OUT = [
     *_cuda(32, "line_fit", "stencil_reaction"),
     *_cuda(64, "stencil_weno", "alpha_blend"),
     *_cuda(512, "gaussian_splats", "shortest_paths", "rate_paths"),
+]
+# These were written without sight of the model, and first timed after it had predicted them.
+# timed.json keeps those predictions.
+HELD_OUT = [
+    _matmul("matmul 128x64x64", 128, 64, 64, True, warps=4, stages=4),
+    _matmul("matmul 256x64x128 bf16", 256, 64, 128, False, stages=2, element="bf16"),
+    _matmul("matmul 64x64x32 tf32", 64, 64, 32, False, warps=4, stages=4, element="fp32"),
+    Case("attention window", "window_attention", 32, "fp16", {"M": 64, "N": 64, "D": 64}, warps=4),
+    Case("attention latent", "latent_attention", 32, "bf16", {"M": 128, "N": 64, "D": 128}),
+    Case("router softmax", "router_softmax", 32, "bf16", {"TOKENS": 32, "EXPERTS": 64}, warps=4),
+    Case("residual norm", "residual_norm", 16, "bf16", {"N": 4096}),
+    Case("KL divergence", "kl_divergence", 16, "fp16", {"N": 4096}, warps=4),
+    Case("dropout and add", "dropout_add", 32, "fp16", {"N": 1024}, warps=4),
+    *_cuda(32, "gradient_norm", "stencil_maxwell", "embedding_bag"),
+    *_cuda(128, "stencil_median"),
+    *_cuda(512, "sha256_rounds", "warp_fft", "boris_push"),
 ]
 
 

@@ -616,3 +616,126 @@ KERNEL(rate_paths, float, double) {
   }
   out[THREAD] = discount;
 }
+
+// The sum of squares and the largest magnitude of half-precision gradients, for clipping them.
+KERNEL(gradient_norm, uint4, float2) {
+  float sum = 0;
+  half2 most = __float2half2_rn(0);
+  HOT_LOOP {
+    uint4 packed = a[trip * THREADS + THREAD];
+    const half2* pairs = (const half2*)&packed;
+    for (int i = 0; i < 4; ++i) {
+      float2 x = __half22float2(pairs[i]);
+      sum += x.x * x.x + x.y * x.y, most = __hmax2(most, __habs2(pairs[i]));
+    }
+  }
+  out[THREAD] = make_float2(sum, __hmax(most.x, most.y));
+}
+
+// A 3 x 3 median of 16-bit pixels. A block marches down 256 columns, and keeps three sorted rows in registers.
+KERNEL(stencil_median, unsigned short, unsigned short) {
+  int at = blockIdx.x / 16 * (trips + 2) * width + 32 + blockIdx.x % 16 * 256 + threadIdx.x;
+  auto middle = [](int p, int q, int r) { return max(min(p, q), min(max(p, q), r)); };
+  auto sorted = [middle](const unsigned short* x) {
+    int p = x[-1], q = x[0], r = x[1];
+    return make_int3(min(min(p, q), r), middle(p, q, r), max(max(p, q), r));
+  };
+  int3 above = sorted(a + at), here = sorted(a + at + width);
+  HOT_LOOP {
+    int3 below = sorted(a + at + 2 * width);
+    int low = max(max(above.x, here.x), below.x), high = min(min(above.z, here.z), below.z);
+    out[at] = middle(low, middle(above.y, here.y, below.y), high);
+    above = here, here = below, at += width;
+  }
+}
+
+// Maxwell's equations on Yee's grid: the magnetic field from the curl of the electric, two cells to a thread.
+KERNEL(stencil_maxwell, float2, float4) {
+  int row = width / 2, at = blockIdx.x / 8 * trips * row + blockIdx.x % 8 * 256 + threadIdx.x;
+  HOT_LOOP {
+    float2 here = a[at], below = a[at + row], medium = b[at];
+    float beside = a[at + 1].x;
+    float4 h = out[at];
+    h.x -= medium.x * (below.x - here.x), h.y += medium.x * (here.y - here.x);
+    h.z -= medium.y * (below.y - here.y), h.w += medium.y * (beside - here.y);
+    out[at] = h;
+    at += row;
+  }
+}
+
+// A warp takes a weighted sum of rows, picked by hashed ids from a table of 128 columns.
+KERNEL(embedding_bag, float4, float4) {
+  const unsigned ROWS = 4000037;
+  const unsigned* ids = (const unsigned*)b + THREAD / 32 * trips;
+  const float* weights = (const float*)b + (THREADS + THREAD) / 32 * trips;
+  float4 sum = {};
+  HOT_LOOP {
+    float4 x = a[ids[trip] % ROWS * 32 + threadIdx.x % 32];
+    float weight = weights[trip];
+    sum.x += weight * x.x, sum.y += weight * x.y, sum.z += weight * x.z, sum.w += weight * x.w;
+  }
+  out[THREAD] = sum;
+}
+
+// Sixteen rounds of SHA-256 in a trip, with their message schedule.
+KERNEL(sha256_rounds, unsigned, unsigned) {
+  __shared__ unsigned constants[64];
+  if (threadIdx.x < 64) constants[threadIdx.x] = b[threadIdx.x];
+  __syncthreads();
+  auto turn = [](unsigned x, int by) { return __funnelshift_r(x, x, by); };
+  unsigned s[8], w[16];
+  for (int i = 0; i < 8; ++i) s[i] = b[64 + i];
+  for (int i = 0; i < 16; ++i) w[i] = a[i * THREADS + THREAD];
+  HOT_LOOP {
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      unsigned p = w[(i + 1) % 16], q = w[(i + 14) % 16];
+      w[i] += (turn(p, 7) ^ turn(p, 18) ^ p >> 3) + w[(i + 9) % 16] + (turn(q, 17) ^ turn(q, 19) ^ q >> 10);
+      unsigned first = s[7] + (turn(s[4], 6) ^ turn(s[4], 11) ^ turn(s[4], 25)) + (s[4] & s[5] ^ ~s[4] & s[6]);
+      unsigned second = (turn(s[0], 2) ^ turn(s[0], 13) ^ turn(s[0], 22)) + (s[0] & s[1] | s[2] & (s[0] | s[1]));
+      first += constants[trip % 4 * 16 + i] + w[i];
+      for (int j = 7; j; --j) s[j] = s[j - 1];
+      s[4] += first, s[0] = first + second;
+    }
+  }
+  for (int i = 0; i < 8; ++i) out[i * THREADS + THREAD] = s[i];
+}
+
+// A warp takes a Fourier transform of 64 points, two to a lane.
+KERNEL(warp_fft, float2, float2) {
+  auto times = [](float2 p, float2 q) { return make_float2(p.x * q.x - p.y * q.y, p.x * q.y + p.y * q.x); };
+  int lane = threadIdx.x % 32;
+  float2 x[2] = {a[THREAD], a[THREADS + THREAD]}, twiddle[5];
+  for (int i = 0; i < 5; ++i) twiddle[i] = b[i * 32 + lane];
+  HOT_LOOP {
+    float2 difference = make_float2(0.125f * (x[0].x - x[1].x), 0.125f * (x[0].y - x[1].y));
+    x[0] = make_float2(0.125f * (x[0].x + x[1].x), 0.125f * (x[0].y + x[1].y)), x[1] = times(difference, twiddle[0]);
+#pragma unroll
+    for (int stage = 1; stage <= 5; ++stage) {
+      int step = 32 >> stage;
+      float sign = lane & step ? -1 : 1;
+      for (auto& p : x) {
+        p.x = sign * p.x + __shfl_xor_sync(~0u, p.x, step), p.y = sign * p.y + __shfl_xor_sync(~0u, p.y, step);
+        if (stage < 5) p = times(p, twiddle[stage]);
+      }
+    }
+  }
+  out[THREAD] = x[0], out[THREADS + THREAD] = x[1];
+}
+
+// Boris's push of a charged particle, through a magnetic mirror in a uniform electric field.
+KERNEL(boris_push, double, double) {
+  double x[3], v[3], kick[3];
+  for (int i = 0; i < 3; ++i) x[i] = a[i * THREADS + THREAD], v[i] = a[(3 + i) * THREADS + THREAD], kick[i] = b[i];
+  HOT_LOOP {
+    double t[3] = {-1e-4 * x[0] * x[2], -1e-4 * x[1] * x[2], 0.02 + 1e-4 * x[2] * x[2]}, turned[3];
+    double square = t[0] * t[0] + t[1] * t[1] + t[2] * t[2], scale = 2 - square * (2 - 2 * square);
+    for (int i = 0; i < 3; ++i) v[i] += kick[i];
+    for (int i = 0; i < 3; ++i) turned[i] = v[i] + v[(i + 1) % 3] * t[(i + 2) % 3] - v[(i + 2) % 3] * t[(i + 1) % 3];
+    for (int i = 0; i < 3; ++i) {
+      v[i] += kick[i] + scale * (turned[(i + 1) % 3] * t[(i + 2) % 3] - turned[(i + 2) % 3] * t[(i + 1) % 3]);
+      x[i] += 0.01 * v[i];
+    }
+  }
+  for (int i = 0; i < 3; ++i) out[i * THREADS + THREAD] = x[i], out[(3 + i) * THREADS + THREAD] = v[i];
+}

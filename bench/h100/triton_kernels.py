@@ -317,3 +317,88 @@ def gated_recurrence(x, gates, out, trips, width, N: tl.constexpr):
         at = (trip * tl.num_programs(0) + tl.program_id(0)) * N + tl.arange(0, N)
         state += tl.sigmoid(tl.load(gates + at).to(tl.float32)) * (tl.load(x + at) - state)
         tl.store(out + at, state.to(out.dtype.element_ty))
+
+
+@triton.jit
+def window_attention(q, kv, out, trips, width, M: tl.constexpr, N: tl.constexpr, D: tl.constexpr):
+    """A query sees a window of keys that slides along with it."""
+    rows, head = tl.program_id(0) * M + tl.arange(0, M), tl.arange(0, D)
+    queries = tl.load(q + rows[:, None] * D + head[None, :])
+    largest, total = tl.full((M,), -1e30, tl.float32), tl.zeros((M,), tl.float32)
+    mixed = tl.zeros((M, D), tl.float32)
+    for trip in range(trips):
+        keys = tl.program_id(0) * M + trip * N + tl.arange(0, N)
+        scores = tl.dot(queries, tl.load(kv + keys[None, :] * 2 * D + head[:, None])) * 0.1
+        apart = keys[None, :] - rows[:, None]
+        scores = tl.where((apart >= 0) & (apart <= trips * N - M), scores, float("-inf"))
+        raised = tl.maximum(largest, tl.max(scores, 1))
+        weights, decay = tl.exp2(scores - raised[:, None]), tl.exp2(largest - raised)
+        total, largest = total * decay + tl.sum(weights, 1), raised
+        values = tl.load(kv + D + keys[:, None] * 2 * D + head[None, :])
+        mixed = tl.dot(weights.to(values.dtype), values, mixed * decay[:, None])
+    tl.store(out + rows[:, None] * D + head[None, :], (mixed / total[:, None]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def latent_attention(q, kv, out, trips, width, M: tl.constexpr, N: tl.constexpr, D: tl.constexpr):
+    """Queries and keys have 64 more elements than values, which carry their positions."""
+    rows, head, extra = tl.program_id(0) * M + tl.arange(0, M), tl.arange(0, D), tl.arange(0, 64)
+    q += rows[:, None] * (D + 64)
+    queries, positions = tl.load(q + head[None, :]), tl.load(q + D + extra[None, :])
+    largest, total = tl.full((M,), -1e30, tl.float32), tl.zeros((M,), tl.float32)
+    mixed = tl.zeros((M, D), tl.float32)
+    for trip in range(trips):
+        keys = kv + (trip * N + tl.arange(0, N)) * (2 * D + 64)
+        scores = tl.dot(queries, tl.load(keys[None, :] + head[:, None]))
+        scores = tl.dot(positions, tl.load(keys[None, :] + D + extra[:, None]), scores) * 0.1
+        raised = tl.maximum(largest, tl.max(scores, 1))
+        weights, decay = tl.exp2(scores - raised[:, None]), tl.exp2(largest - raised)
+        total, largest = total * decay + tl.sum(weights, 1), raised
+        values = tl.load(keys[:, None] + D + 64 + head[None, :])
+        mixed = tl.dot(weights.to(values.dtype), values, mixed * decay[:, None])
+    tl.store(out + rows[:, None] * D + head[None, :], (mixed / total[:, None]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def router_softmax(x, unused, out, trips, width, TOKENS: tl.constexpr, EXPERTS: tl.constexpr):
+    """A softmax over each token's two best experts."""
+    for trip in range(trips):
+        tokens = (trip * tl.num_programs(0) + tl.program_id(0)) * TOKENS + tl.arange(0, TOKENS)
+        at = tokens[:, None] * EXPERTS + tl.arange(0, EXPERTS)[None, :]
+        scores = tl.load(x + at).to(tl.float32)
+        best = tl.max(scores, 1)[:, None]
+        second = tl.max(tl.where(scores < best, scores, float("-inf")), 1)[:, None]
+        weights = tl.where(scores >= second, tl.exp(scores - best), 0.0)
+        tl.store(out + at, (weights / tl.sum(weights, 1)[:, None]).to(out.dtype.element_ty))
+
+
+@triton.jit
+def residual_norm(x, residual, out, trips, width, N: tl.constexpr):
+    """A row of out holds the sum and then its layer norm. The gains and biases come before the rows of x."""
+    columns = tl.arange(0, N)
+    gain, bias = tl.load(x + columns), tl.load(x + N + columns)
+    for trip in range(trips):
+        first = (trip * tl.num_programs(0) + tl.program_id(0)) * N
+        row = tl.load(x + 2 * N + first + columns).to(tl.float32) + tl.load(residual + first + columns)
+        tl.store(out + 2 * first + columns, row.to(out.dtype.element_ty))
+        row -= tl.sum(row, 0) / N
+        row *= tl.rsqrt(tl.sum(row * row, 0) / N + 1e-5)
+        tl.store(out + 2 * first + N + columns, (row * gain + bias).to(out.dtype.element_ty))
+
+
+@triton.jit
+def kl_divergence(teacher, student, out, trips, width, N: tl.constexpr):
+    """Of one row of log-probabilities from another, in a trip."""
+    for trip in range(trips):
+        row = trip * tl.num_programs(0) + tl.program_id(0)
+        at = row * N + tl.arange(0, N)
+        p, q = tl.load(teacher + at).to(tl.float32), tl.load(student + at).to(tl.float32)
+        tl.store(out + row, tl.sum(tl.exp(p) * (p - q), 0).to(out.dtype.element_ty))
+
+
+@triton.jit
+def dropout_add(x, residual, out, trips, width, N: tl.constexpr):
+    for trip in range(trips):
+        at = (trip * tl.num_programs(0) + tl.program_id(0)) * N + tl.arange(0, N)
+        kept = tl.where(tl.rand(width, at) > 0.1, tl.load(x + at).to(tl.float32) * (1 / 0.9), 0.0)
+        tl.store(out + at, (kept + tl.load(residual + at)).to(out.dtype.element_ty))
