@@ -7,8 +7,6 @@ from functools import cache
 from statistics import median
 from typing import Any
 
-import yaml
-
 from isagen.compiler.binary import Binary
 from isagen.errors import RejectedError
 from isagen.gpu.sampling import spread
@@ -18,7 +16,7 @@ from isagen.isa.target import Target
 from isagen.kernels.operations import count, smallest_loops
 from isagen.results.run import Result
 from isagen.support.render import render
-from isagen.support.resources import data_folder
+from isagen.support.resources import data_folder, shipped_yaml
 from isagen.vendor.runtime import Runtime
 
 THREADS = 256
@@ -29,8 +27,7 @@ _NOISY_SPREAD = 0.05
 
 @cache
 def data_file(name: str) -> Any:
-    path = data_folder("isa_specs") / "ceilings" / f"{name}.yaml"
-    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return shipped_yaml(data_folder("isa_specs") / "ceilings" / f"{name}.yaml")
 
 
 def ceiling_row(name: str, topic: str, target: Target) -> Result:

@@ -6,10 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-import yaml
-
 from isagen.errors import UsageError, suggestion
-from isagen.support.resources import data_folder
+from isagen.support.resources import data_folder, shipped_yaml
 
 DEFAULT_TARGET = "gfx90a"
 
@@ -69,8 +67,7 @@ class Target:
 
 @cache
 def _read() -> dict[str, Any]:
-    text = (data_folder("isa_specs") / "targets.yaml").read_text(encoding="utf-8")
-    return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    return dict(shipped_yaml(data_folder("isa_specs") / "targets.yaml"))
 
 
 def generations() -> list[list[str]]:

@@ -5,20 +5,18 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-import yaml
-
 from isagen.errors import RejectedError
 from isagen.isa.instruction import Instruction
 from isagen.isa.kernel import Kernel
 from isagen.isa.loops import Loop, find_loops
 from isagen.isa.target import Target
-from isagen.support.resources import data_folder
+from isagen.support.resources import data_folder, shipped_yaml
 
 
 @cache
 def facts_of(vendor: str) -> Any:
     """Its `operations` and its `library`."""
-    return yaml.safe_load((data_folder("templates") / "workloads" / vendor / "facts.yaml").read_bytes())
+    return shipped_yaml(data_folder("templates") / "workloads" / vendor / "facts.yaml")
 
 
 def count(operation: str, instructions: Sequence[Instruction], target: Target) -> int:

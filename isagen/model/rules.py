@@ -7,9 +7,7 @@ from functools import cache
 from math import prod
 from typing import Any
 
-import yaml
-
-from isagen.support.resources import data_folder
+from isagen.support.resources import data_folder, shipped_yaml
 
 Formula = float | str  # a sum of products of numbers and names: `4 * words + 4`
 
@@ -111,7 +109,7 @@ def _entries(name: str) -> dict[str, Any]:
     path = data_folder("isa_specs") / "timing" / f"{name}.yaml"
     if not path.exists():
         return {}
-    own = yaml.load(path.read_text(encoding="utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    own = shipped_yaml(path)
     merged = _entries(own.pop("like")) if "like" in own else {}
     for key, value in own.items():
         if isinstance(value, list):

@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from isagen.support.resources import shipped_yaml
+
 
 @dataclass(frozen=True)
 class Field:
@@ -56,10 +58,7 @@ def _fields(kind: str, entries: Mapping[str, Any], known: Mapping[str, Field]) -
 
 @cache
 def _declarations() -> tuple[dict[str, Kind], dict[str, Field]]:
-    import yaml  # not at start-up, nor in the GPU's worker
-
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    files = {path.stem: yaml.load(path.read_bytes(), loader) for path in Path(__file__).parent.glob("*.yaml")}
+    files = {path.stem: shipped_yaml(path) for path in Path(__file__).parent.glob("*.yaml")}
     known: dict[str, Field] = {}
     for kind in sorted(files.keys() - {"context"}):
         known |= _fields(kind, files[kind]["fields"], {})
