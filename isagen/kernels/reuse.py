@@ -23,9 +23,8 @@ _MOST_TRIPS, _MOST_ROWS, _MOST_PARTS = 8, 2, 32
 _MOST_LOADS = 128  # that are compared with each other
 _FAR = 40_503  # a second change of each workgroup index, which shows whether an address is linear in it
 _TABLE_BYTES = 1 << 24  # an address that moves less than this for so many workgroups is in a shared table
-Steps = tuple[
-    int, ...
-]  # what a trip adds to an address, then what 1 more in each index adds, the lane's first
+# What a trip adds to an address, then what 1 more in each index adds, the lane's first.
+Steps = tuple[int, ...]
 
 
 def _random_word(*cause: object) -> int:

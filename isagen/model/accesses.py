@@ -17,9 +17,7 @@ _BY_REUSE: Mapping[Reuse | None, str] = {"none": "hbm", "wave": NEAREST, "others
 _LDS_READ = re.compile(r"LDS|ds_(read|load)")
 _SCATTERED = 4
 _LOADS_REMEMBERED = 64
-_WIDEST_ELEMENT = (
-    8  # bytes; where the lanes' stride is not known, wider neighbours are parts of one lane's own data
-)
+_WIDEST_ELEMENT = 8  # bytes; if the stride is not known, wider neighbours are parts of one lane's own data
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,8 @@ def test_a_cubin_its_fat_binary_and_its_listings(tmp_path):
     [row] = isagen.explain(tmp_path / "k.fatbin")
     assert (row.get("verdict"), row.get("costs"), row.get("uncosted")) == ("hbm bandwidth", "measured", [])
     assert row.get("stalls")[0]["source"].endswith("k.cu:4")
-    assert row.get("busy_cycles")["hbm"] == pytest.approx(4 * (128 + 32) / 10.9, abs=0.01)
+    # A fifth of the bytes go the other way, which costs two fifths of what an even mix does.
+    assert row.get("busy_cycles")["hbm"] == pytest.approx(4 * (128 + 32) / (12 - 0.4 * (12 - 10.9)), abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["ragged_matmul_gfx950", "attention_gfx1201", "layernorm_gfx1100"])
