@@ -87,13 +87,13 @@ def _subjects(code: Found, kernel: Kernel, label: str, table: Timings, question:
     if not (table.family.memory or question.results):
         advice = f"no costs are known for {code.target.name}: run `isagen measure` on one, and give --results"
         code = replace(code, warnings=[*code.warnings, advice])
-    outermost = loop_paths(kernel, table.vendor)
+    outermost = loop_paths(kernel, table)
     hot = {id(path) for path in hot_paths(kernel, outermost, table)}
     paths = [path for outer in outermost for path in outer.with_inner()]
     return [
         Subject(f"{label} loop {number}", kernel, path, table, resident, id(path) in hot, code.warnings)
         for number, path in enumerate(paths, start=1)
-    ] or [Subject(label, kernel, whole_path(kernel, table.vendor), table, resident, True, code.warnings)]
+    ] or [Subject(label, kernel, whole_path(kernel, table), table, resident, True, code.warnings)]
 
 
 @contextmanager

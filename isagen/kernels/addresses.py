@@ -18,10 +18,6 @@ class _Registers(State):
         return None if name.startswith(_VECTOR_FILES) else stand_in(name)
 
 
-def _offsets(lanes: Lanes) -> set[int]:
-    return {lane - min(lanes) for lane in lanes}
-
-
 def _either(first: Lanes | None, second: Lanes | None) -> Lanes | None:
     """Two values are as good as one if they differ by the same amount in every lane."""
     if first is second or not (first and second) or len(first) != len(second):
@@ -62,11 +58,12 @@ def _spread(lanes: Lanes | None, is_guarded: bool) -> Spread | None:
     """A lane's own bytes lie in one sector, as they are aligned."""
     if lanes is None:
         return None
-    offsets = _offsets(lanes)
+    lowest = min(lanes)
+    offsets = tuple(lane - lowest for lane in lanes)
     addresses, sectors, lines = (
         len({at // size for at in offsets}) for size in (1, SECTOR_BYTES, LINE_BYTES)
     )
-    return Spread(addresses, sectors, lines, tuple(at - min(lanes) for at in lanes), is_guarded)
+    return Spread(addresses, sectors, lines, offsets, is_guarded)
 
 
 def spreads_of(kernel: Kernel, vendor: Timings) -> dict[int, Spread]:

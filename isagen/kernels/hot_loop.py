@@ -100,6 +100,6 @@ def predict_hot_loop(
 ) -> Prediction | None:
     """For the loop that is likely to take longest; None if it has no loop. `lds_bytes` are the launch's."""
     table = Timings(target)
-    hot = hot_paths(kernel, loop_paths(kernel, table.vendor), table)
+    hot = hot_paths(kernel, loop_paths(kernel, table), table)
     when = residency(kernel, target, Launch(threads, lds_bytes), memory).when
     return predict(lines_along(kernel, hot[0]), table, when) if hot else None

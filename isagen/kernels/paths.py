@@ -7,8 +7,8 @@ from isagen.isa.kernel import Kernel
 from isagen.isa.loops import Graph, Loop, find_loops, finishing_order
 from isagen.kernels.addresses import spreads_of
 from isagen.kernels.reuse import reuse_of
+from isagen.model.timing import Timings
 from isagen.model.trip import Line, Reuse, Spread
-from isagen.vendor.code import Timings
 
 _LONGEST_UNROLLING = 20_000  # instructions that the trips of an inner loop may add
 _CALL_WEIGHT = -1e9  # compilers put the rare, slow cases of division and the like behind a call
@@ -36,16 +36,18 @@ class Path:
             yield from path.with_inner()
 
 
-def _weight(kernel: Kernel, block: range, header: range, vendor: Timings) -> float:
+def _weight(kernel: Kernel, block: range, header: range, table: Timings) -> float:
     if kernel.samples:  # above 0 if most trips ran it
         return len(block) * (
             min(1, kernel.samples[block[0]].hits / max(1, kernel.samples[header[0]].hits)) - 0.5
         )
-    return len(block) + _CALL_WEIGHT * any(map(vendor.is_call, kernel.instructions[block.start : block.stop]))
+    return len(block) + _CALL_WEIGHT * any(
+        map(table.vendor.is_call, kernel.instructions[block.start : block.stop])
+    )
 
 
 def _trips(
-    kernel: Kernel, loop: Loop, positions: Sequence[int], outer: Loop | None, vendor: Timings
+    kernel: Kernel, loop: Loop, positions: Sequence[int], outer: Loop | None, table: Timings
 ) -> int | None:
     if kernel.samples:
         entries = kernel.samples[outer.header[0]].hits if outer else 0
@@ -54,7 +56,7 @@ def _trips(
     if not loop.is_straight or ways_in or kernel.branches.get(loop.last) != loop.first:
         return None
     start = max(0, loop.first - _LOOK_BACK, *(to for to in kernel.branches.values() if to < loop.first))
-    return vendor.trip_count(
+    return table.vendor.trip_count(
         kernel.instructions[start : loop.first], [kernel.instructions[at] for at in positions]
     )
 
@@ -76,10 +78,10 @@ def _heaviest(graph: Graph, header: range, weights: Mapping[range, float]) -> It
 
 
 def _path(
-    kernel: Kernel, loop: Loop, outer: Loop | None, vendor: Timings, spreads: Mapping[int, Spread]
+    kernel: Kernel, loop: Loop, outer: Loop | None, table: Timings, spreads: Mapping[int, Spread]
 ) -> Path:
     """With each inner loop as one node."""
-    inner = {child.header: _path(kernel, child, loop, vendor, spreads) for child in loop.inner}
+    inner = {child.header: _path(kernel, child, loop, table, spreads) for child in loop.inner}
     node_of = {block: child.header for child in loop.inner for block in child.blocks}
     graph: dict[range, set[range]] = {node_of.get(block, block): set() for block in loop.blocks}
     for block, onward in loop.blocks.items():
@@ -89,14 +91,14 @@ def _path(
     weights = {
         node: len(inner[node].positions)
         if node in inner and not kernel.samples
-        else _weight(kernel, node, loop.header, vendor)
+        else _weight(kernel, node, loop.header, table)
         for node in graph
     }
     positions, shortest = (
         [at for node in _heaviest(graph, loop.header, by_node) for at in runs[node]]
         for by_node in (weights, {node: -len(run) for node, run in runs.items()})
     )
-    trips = _trips(kernel, loop, positions, outer, vendor)
+    trips = _trips(kernel, loop, positions, outer, table)
     return Path(
         loop,
         positions,
@@ -104,22 +106,22 @@ def _path(
         list(inner.values()),
         spreads,
         shortest,
-        reuse_of(kernel, positions, trips, vendor),
+        reuse_of(kernel, positions, trips, table),
     )
 
 
-def loop_paths(kernel: Kernel, vendor: Timings) -> list[Path]:
+def loop_paths(kernel: Kernel, table: Timings) -> list[Path]:
     """Of the outermost loops. In a trace, only of those that ran."""
-    loops = (loop for loop in find_loops(kernel) if not kernel.samples or kernel.samples[loop.header[0]].hits)
-    spreads = spreads_of(kernel, vendor)
-    return [_path(kernel, loop, None, vendor, spreads) for loop in loops]
+    loops = [loop for loop in find_loops(kernel) if not kernel.samples or kernel.samples[loop.header[0]].hits]
+    spreads = spreads_of(kernel, table.vendor) if loops else {}
+    return [_path(kernel, loop, None, table, spreads) for loop in loops]
 
 
-def whole_path(kernel: Kernel, vendor: Timings) -> Path:
+def whole_path(kernel: Kernel, table: Timings) -> Path:
     """Without the padding after its end."""
     ends = [at for at, line in enumerate(kernel.instructions) if line.flow == "end"]
     positions = range(ends[-1] + 1 if ends else len(kernel.instructions))
-    return Path(None, positions, spreads=spreads_of(kernel, vendor))
+    return Path(None, positions, spreads=spreads_of(kernel, table.vendor))
 
 
 def lines_along(kernel: Kernel, path: Path) -> list[Line]:

@@ -5,7 +5,6 @@ One thread's arithmetic is done for two trips, beside that of threads with one i
 """
 
 import hashlib
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
@@ -13,8 +12,9 @@ from itertools import product
 from isagen.isa.instruction import Instruction
 from isagen.isa.kernel import Kernel
 from isagen.isa.loops import block_graph
+from isagen.model.timing import Timings
 from isagen.model.trip import Reuse
-from isagen.vendor.code import Lanes, Timings
+from isagen.vendor.code import Lanes
 
 _WORD = 2**32
 _BESIDE = 32  # bytes: a stencil's reach along its row
@@ -52,15 +52,15 @@ def _way_to(kernel: Kernel, start: int) -> list[int]:
     return way
 
 
-def _access_bytes(line: Instruction, vendor: Timings) -> int:
-    """0 for all but a global access."""
-    size = vendor.address_of(line) and re.search(r" bytes=(\d+)", vendor.signature(line))
-    return int(size[1]) if size else 0
+def _access_bytes(line: Instruction, table: Timings) -> int:
+    """0 for all but a global access whose address can be followed."""
+    return table(line).access_bytes if table.vendor.address_of(line) else 0
 
 
-def _addresses(run: Sequence[Instruction], registers: _Registers, vendor: Timings) -> dict[int, Lanes]:
+def _addresses(run: Sequence[Instruction], registers: _Registers, table: Timings) -> dict[int, Lanes]:
     """Of the global accesses. Only what leads to one is worked out."""
-    places = {at: vendor.address_of(line) for at, line in enumerate(run) if _access_bytes(line, vendor)}
+    vendor = table.vendor
+    places = {at: vendor.address_of(line) for at, line in enumerate(run) if _access_bytes(line, table)}
     wanted: set[str] = set()
     needed = set()
     for at in reversed(range(len(run))):
@@ -162,10 +162,11 @@ def _sharing(moves: Sequence[tuple[int, int]], trip_step: int) -> Reuse | None:
     return "others" if wraps else None
 
 
-def reuse_of(kernel: Kernel, trip: Sequence[int], trips: int | None, vendor: Timings) -> dict[int, Reuse]:
+def reuse_of(kernel: Kernel, trip: Sequence[int], trips: int | None, table: Timings) -> dict[int, Reuse]:
     """By position, where it is known. `trips` is their number, if the code fixes it."""
-    workgroup, indices = vendor.WORKGROUP_INDICES, (*vendor.THREAD_INDICES, *vendor.WORKGROUP_INDICES)
-    sizes = {at: _access_bytes(kernel.instructions[at], vendor) for at in trip} if workgroup else {}
+    workgroup = table.vendor.WORKGROUP_INDICES
+    indices = (*table.vendor.THREAD_INDICES, *workgroup)
+    sizes = {at: _access_bytes(kernel.instructions[at], table) for at in trip} if workgroup else {}
     if not any(sizes.values()):
         return {}
     changes = [("", 0), *((index, 1) for index in indices), *((index, _FAR) for index in workgroup)]
@@ -174,7 +175,7 @@ def reuse_of(kernel: Kernel, trip: Sequence[int], trips: int | None, vendor: Tim
         for index in indices
     )
     way = _way_to(kernel, trip[0])
-    addresses = _addresses([kernel.instructions[at] for at in (*way, *trip, *trip)], registers, vendor)
+    addresses = _addresses([kernel.instructions[at] for at in (*way, *trip, *trip)], registers, table)
     moves = {
         number: {change: (lane - lanes[0]) % _WORD for change, lane in zip(changes, lanes, strict=True)}
         for number, lanes in addresses.items()
@@ -189,7 +190,7 @@ def reuse_of(kernel: Kernel, trip: Sequence[int], trips: int | None, vendor: Tim
             step = (addresses[number + len(trip)][0] - address) % _WORD
             if sharing := _sharing([(own[index, 1], own[index, _FAR]) for index in used], step):
                 found[at] = sharing
-            if " store" not in vendor.signature(kernel.instructions[at]):
+            if not table(kernel.instructions[at]).stores:
                 alike[(step, *(own[index, 1] for index in indices))][at] = address
     for steps, loads in alike.items():
         found |= _rereads(loads, sizes, steps, trips) if len(loads) <= _MOST_LOADS else {}

@@ -1,7 +1,6 @@
 """The cycle model's view of a variant: its hot loop, and how often a launch runs that."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,18 +24,13 @@ _NO_TRIPS = (
 )
 
 
-def _global_bytes(instruction: Instruction, target: Target) -> int:
-    signature = vendor_of(target).timings.signature(instruction)
-    size = re.search(r"\bbytes=(\d+)", signature)
-    return int(size[1]) * target.wave_size if size and "spill" not in signature else 0
-
-
-def _wave_trips(trip: Sequence[Instruction], variant: Variant, waves: int, target: Target) -> float | None:
+def _wave_trips(
+    trip: Sequence[Instruction], moved: int, variant: Variant, waves: int, target: Target
+) -> float | None:
     """Of all waves together. The work divided by one trip's holds however the compiler has unrolled it."""
     if variant.trips:
         return variant.trips * waves
     operations = sum(vendor_of(target).kernel_facts.operations(line, target) for line in trip)
-    moved = sum(_global_bytes(line, target) for line in trip)
     amounts = (("flops", operations), ("ops", operations), ("bytes", moved))
     return next((variant.work[key] / each for key, each in amounts if each and key in variant.work), None)
 
@@ -67,12 +61,11 @@ def hot_loop(kernel: Kernel, variant: Variant, target: Target) -> TimedLoop:
         )
     of_loop = predict_hot_loop(kernel, target, threads, variant.lds_bytes)
     table = Timings(target)
-    prediction = of_loop or predict(
-        lines_along(kernel, whole_path(kernel, table.vendor)), table, resident.when
-    )
+    prediction = of_loop or predict(lines_along(kernel, whole_path(kernel, table)), table, resident.when)
     trip = [line.instruction for line in prediction.program.lines]
-    trips = _wave_trips(trip, variant, waves, target) if of_loop else waves
-    asked_for = (trips or 0) * sum(_global_bytes(line, target) for line in trip)
+    moved = target.wave_size * sum(one.access_bytes for one in prediction.program.timings if not one.spills)
+    trips = _wave_trips(trip, moved, variant, waves, target) if of_loop else waves
+    asked_for = (trips or 0) * moved
     most_waves, excess, notes = _load(workgroups, workgroup_waves, target)
     when = replace(resident.when, waves=min(resident.when.waves, most_waves or resident.when.waves))
     if prediction.program.accesses.level == "hbm" and asked_for > _REUSE * variant.array_bytes:
