@@ -7,7 +7,16 @@ from math import nan
 from typing import Any
 
 from isagen.counters.arrays import distinct, earlier_equals
-from isagen.counters.figures import FIGURES, METRICS, Plan, counters_row, doubts_in, impossible, rates_of
+from isagen.counters.figures import (
+    FIGURES,
+    METRICS,
+    Plan,
+    counters_row,
+    doubts_in,
+    impossible,
+    limits_of,
+    rates_of,
+)
 from isagen.counters.merge import Dispatches, numbering
 from isagen.counters.shelf import Shelf
 from isagen.results import bulk
@@ -46,12 +55,11 @@ class DispatchRows(bulk.ShapedRows):
             self._kernel_of_launch = np.array([self._kernel_numbers[k] for k in dispatches.kernels], np.int32)
         kernel, is_null = self._kernel_of_launch[dispatches.launch], np.isnan(figures)
         by_name = dict(zip(FIGURES, figures, strict=True))
-        limits = np.array([one.limits for one in plans]).T
         # All that a row's fields, reason and warnings turn on, beside its plan and doubts.
         traits = np.vstack(
             [
                 is_null,
-                figures > (limits[:, plan] if len(plans) > 1 else limits),
+                figures > limits_of(plans, plan),
                 *map(np.isfinite, _rates(by_name).values()),
             ]
         )

@@ -82,6 +82,12 @@ def figures_of(dispatches: Dispatches, formulas: tuple[Formula, ...]) -> tuple[l
     return plans, plan, figures
 
 
+def limits_of(plans: Sequence[Plan], plan: Column) -> Column:
+    """To set against the figures of dispatches with these plans."""
+    limits = np.array([one.limits for one in plans]).T
+    return limits[:, plan] if len(plans) > 1 else limits
+
+
 def doubts_in(bits: int) -> list[str]:
     return [text for bit, text in enumerate(DOUBTS) if bits >> bit & 1]
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from isagen.counters.arrays import distinct
-from isagen.counters.figures import FIGURES, Plan, counters_row, doubts_in, impossible, plan_for
+from isagen.counters.figures import FIGURES, Plan, counters_row, doubts_in, impossible, limits_of, plan_for
 from isagen.counters.merge import Dispatches
 from isagen.results.run import Result
 from isagen.support.lazy import np
@@ -99,8 +99,7 @@ class KernelRows:
 
     def add(self, dispatches: Dispatches, plans: Sequence[Plan], plan: Column, figures: Column) -> None:
         firsts, group = distinct(dispatches.launch, plan, dispatches.doubts)
-        sizes, limits = np.bincount(group), np.array([one.limits for one in plans]).T
-        limits = limits[:, plan] if len(plans) > 1 else limits
+        sizes, limits = np.bincount(group), limits_of(plans, plan)
         is_wild = (figures > _WILD * limits) & np.char.endswith(FIGURES, "_pct")[:, None]
         classes = (~np.isnan(figures) & ~is_wild, figures > limits, is_wild)
         totals = np.stack([_totals(group, len(firsts), figures, kept) for kept in classes], axis=1)

@@ -73,11 +73,10 @@ def _model_notes(prediction: Prediction) -> Iterator[str]:
         others = f"; {hits} that repeat or neighbour another hit L1" * bool(hits)
         shared = sum(level == "l2" != accesses.level for level in accesses.levels.values())
         others += f"; {shared} spill, or read what other waves do, and hit L2" * bool(shared)
-        waits = accesses.shares_tiles and accesses.tiles_from == "hbm"
-        level = accesses.level.upper() + " once the first has waited for HBM" * waits
+        level = accesses.level.upper() + " once the first has waited for HBM" * accesses.streams_tiles
         yield f"global accesses are coalesced and served by {level}{because}{others}"
         if (
-            waits
+            accesses.streams_tiles
             and accesses.figures["l2"].tile_bandwidth
             and prediction.busy.get("l2", 0) > _BUSY * prediction.cycles
         ):

@@ -35,6 +35,10 @@ class Accesses:
     def shares_tiles(self) -> bool:
         return self.level == "l2" and bool(self.reason)
 
+    @property
+    def streams_tiles(self) -> bool:
+        return self.shares_tiles and self.tiles_from == "hbm"
+
     def latency_of(self, timing: Timing, level: str) -> float:
         """Workgroups keep pace with each other, so all that share a tile wait for the first to fetch it."""
         if self.shares_tiles and level == self.level and not (timing.spills or timing.stores):
@@ -44,12 +48,7 @@ class Accesses:
 
     def bandwidth_of(self, level: str) -> float | None:
         figures = self.figures[level]
-        if (
-            figures.tile_bandwidth
-            and self.shares_tiles
-            and self.tiles_from == "hbm"
-            and not self.matrix_bound
-        ):
+        if figures.tile_bandwidth and self.streams_tiles and not self.matrix_bound:
             return figures.tile_bandwidth
         if not (figures.bandwidth and figures.mixed_bandwidth):
             return figures.bandwidth
