@@ -50,7 +50,7 @@ class GpuEstimator:
 
     def latency(self, probe: Built, footprint: int | None = None) -> Estimate:
         """Each load gets a buffer of its own. Some lie in a far part of the L2, so the nearest is taken."""
-        has_place = footprint is None and any(buffer.name == "global" for buffer in probe.buffers)
+        has_place = footprint is None and probe.uses_global_memory
         loads = [Load(self.fewest_threads(probe), footprint=footprint)] * (_PLACES if has_place else 1)
         found = [
             Estimate.of(reduce.cycles_per_instance(samples, probe.count, self.target))

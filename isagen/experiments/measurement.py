@@ -72,7 +72,7 @@ def _estimated(built: Measurement, backend: Backend) -> Measurement:
     # One chain in many waves is a second way to saturate, unless it became other machine code.
     if built.chain and built.chain != built.probe and built.chain.machine_code == built.probe.machine_code:
         probes.append(built.chain)
-    if any(buffer.name == "global" for buffer in built.probe.buffers):
+    if built.probe.uses_global_memory:
         note = "one CU's waves share a few cache lines, so the figures depend on where those lie"
         built = replace(built, notes=(*built.notes, note))
     latency = backend.estimator.latency(built.chain) if built.chain else built.latency

@@ -13,7 +13,7 @@ from isagen.isa.target import Target
 from isagen.probes.built import Built, Outcome, Refused, keep_code
 from isagen.probes.neighbours import plan_side_by_side
 from isagen.probes.source import file_source, kernel_source
-from isagen.probes.verify import LoopTooLongError, verify, verify_side_by_side
+from isagen.probes.verify import CheckedLoop, LoopTooLongError, verify, verify_side_by_side
 from isagen.support.cache import key_of
 from isagen.support.parallel import core_count, stream_threads
 from isagen.vendor import vendor_of
@@ -145,22 +145,37 @@ def _verified(job: _Job, probe: Probe, binary: Binary, code_key: str, source: st
         )
     else:
         loop = verify(binary.kernels[probe.kernel], probe, expected[0], binary.target)
-    parse = vendor_of(binary.target).parse
-    return Built(
-        kernel=probe.kernel,
+    return replace(
+        built_of(probe, loop, binary.target),
         code_key=code_key,
         toolchain=binary.toolchain,
         source_hash=key_of(source)[:16],
         attempt=job.attempt,
         unroll=job.unroll,
         count=probe.count // job.request.ratio[0] // 2 if probe.neighbour else probe.count,
+        accesses=tuple(access for own in probe.loops for access in own.accesses),
+        notes=probe.notes + tuple(note for own in expected for note in own.notes),
+    )
+
+
+def built_of(probe: Probe, loop: CheckedLoop, target: Target) -> Built:
+    """All that its plan and its loop say. It has no code object yet."""
+    parse = vendor_of(target).parse
+    return Built(
+        kernel=probe.kernel,
+        code_key="",
+        toolchain="",
+        source_hash="",
+        attempt=0,
+        unroll=None,
+        count=probe.count,
         chains=probe.streams[0].chains,
         dependent=probe.streams[0].dependent,
         max_threads=probe.max_threads,
-        buffers=probe.buffers,
-        accesses=tuple(access for own in probe.loops for access in own.accesses),
-        notes=probe.notes + tuple(note for own in expected for note in own.notes),
         min_threads=probe.min_threads,
+        buffers=probe.buffers,
+        accesses=probe.accesses,
+        notes=probe.notes,
         loop_instructions=loop.instructions,
         machine_code=loop.machine_code,
         one_round=loop.one_round,

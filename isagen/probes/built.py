@@ -46,6 +46,10 @@ class Built:
     takes_issue_slot: bool  # false for s_nop, whose rate has no fixed peak
     wait_slots: float  # issue slots that one instance spends in required waits
 
+    @property
+    def uses_global_memory(self) -> bool:
+        return any(buffer.name == "global" for buffer in self.buffers)
+
     def code(self) -> bytes:
         code = cache.load(self.code_key) or _this_run.get(self.code_key)
         if code is None:
