@@ -36,12 +36,16 @@ def cli(tmp_path):
     return run
 
 
+def shared_folder(name, what):
+    folder = ROOT.parent / "shared" / name
+    if not folder.is_dir():
+        pytest.skip(f"{what} are not beside this checkout")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def reference():
-    folder = ROOT.parent / "shared" / "reference"
-    if not folder.is_dir():
-        pytest.skip("the outside reference figures are not beside this checkout")
-    return folder
+    return shared_folder("reference", "the outside reference figures")
 
 
 @pytest.fixture(scope="session")
@@ -73,7 +77,4 @@ def use_standin(standin, monkeypatch):
 
 @pytest.fixture(scope="session")
 def compiled_kernels():
-    folder = ROOT.parent / "shared" / "kernels"
-    if not folder.is_dir():
-        pytest.skip("the compiled Triton kernels are not beside this checkout")
-    return folder
+    return shared_folder("kernels", "the compiled Triton kernels")
